@@ -1,0 +1,1 @@
+"""The algorithms, on arrays and blocks of rows."""

@@ -1,0 +1,50 @@
+"""The engine's view of a table: blocks of weighted rows, wherever they are kept."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
+
+import numpy as np
+
+from pcakm.kernels.jit import Floats, Ints
+
+Sums = TypeVar("Sums")
+
+
+class Rows(Protocol):
+    """A table that can be read block by block. One call of `map` is one pass over it."""
+
+    def map(self, task: Callable[["Block"], Sums]) -> list[Sums]:
+        """`task` of each block, in row order. A task may run in another process."""
+
+
+@dataclass(frozen=True)
+class Block:
+    """Finite rows held in memory. A block is also a table of one block."""
+
+    columns: Floats  # C-contiguous, with shape (columns, rows)
+    weights: Floats  # positive; a weight counts as that many copies of its row
+    start: int = 0  # the first row's position in the whole table
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def map(self, task: Callable[["Block"], Sums]) -> list[Sums]:
+        return [task(self)]
+
+    def take(self, positions: Ints) -> "Block":
+        return Block(self.columns.take(positions, axis=1), self.weights[positions])
+
+    def leading(self, width: int) -> "Block":
+        """The first `width` columns, without a copy."""
+        return Block(self.columns[:width], self.weights, self.start)
+
+
+def stack(blocks: list[Block]) -> Block:
+    """The rows of all the blocks, in order."""
+    if len(blocks) == 1:
+        return blocks[0]
+    return Block(
+        np.concatenate([block.columns for block in blocks], axis=1),
+        np.concatenate([block.weights for block in blocks]),
+    )

@@ -1,0 +1,94 @@
+"""Runs independent tasks on a pool of threads, with progress and a prompt Ctrl-C.
+
+Tasks never depend on the number of threads, so neither do results.
+"""
+
+import contextlib
+import functools
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from typing import Any, TypeVar
+
+from numba import config
+from threadpoolctl import ThreadpoolController
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+QUIET_SECONDS = 1.0  # shorter work shows no progress bar
+
+_worker = threading.local()
+_blas_lock = threading.Lock()
+_blas_holders: list[Any] = []
+
+
+def thread_count() -> int:
+    """The usable cores, capped by `NUMBA_NUM_THREADS` and `OMP_NUM_THREADS`."""
+    cap = os.environ.get("OMP_NUM_THREADS", "")
+    return max(1, min(config.NUMBA_NUM_THREADS, int(cap) if cap.isdigit() else sys.maxsize))
+
+
+def run_all(
+    task: Callable[[Item], Outcome], items: Iterable[Item], label: str = "Working"
+) -> list[Outcome]:
+    """`task` of each item, in order. Inside another task, it stays on that task's thread."""
+    items = list(items)
+    if len(items) < 2 or hasattr(_worker, "cancelled"):
+        return [_checked(task, item) for item in items]
+    cancelled = threading.Event()
+    pool = ThreadPoolExecutor(
+        thread_count(), initializer=lambda: setattr(_worker, "cancelled", cancelled)
+    )
+    try:
+        with serial_blas():
+            outcomes = pool.map(task, items)
+            return list(with_progress(outcomes, len(items), label))
+    finally:
+        cancelled.set()
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def checkpoint() -> None:
+    """End this task if its caller has stopped waiting. Long loops call it between kernels."""
+    if hasattr(_worker, "cancelled") and _worker.cancelled.is_set():
+        raise CancelledError
+
+
+def _checked(task: Callable[[Item], Outcome], item: Item) -> Outcome:
+    checkpoint()
+    return task(item)
+
+
+def with_progress(items: Iterable[Item], total: int | None, label: str) -> Iterable[Item]:
+    """Show a bar over slow `items` in a terminal or notebook, and nothing in a pipe."""
+    watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    if not watched or hasattr(_worker, "cancelled"):
+        return items
+    from tqdm import tqdm
+
+    return tqdm(items, desc=label, total=total, delay=QUIET_SECONDS, leave=False)
+
+
+@functools.cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+@contextlib.contextmanager
+def serial_blas() -> Iterator[None]:
+    """Hold BLAS to one thread, which fixes its rounding and leaves the cores to the pool.
+
+    The limit is process-wide, so the first holder sets it and the last one lifts it.
+    """
+    with _blas_lock:
+        _blas_holders.append(_blas_holders[0] if _blas_holders else _blas().limit(limits=1))
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            limit = _blas_holders.pop()
+            if not _blas_holders:
+                limit.restore_original_limits()

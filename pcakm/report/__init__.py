@@ -1,0 +1,1 @@
+"""From plain tables to text, plots, pages and R scripts."""
