@@ -6,9 +6,12 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
+from pcakm.core.threads import run_all
 from pcakm.kernels.jit import Floats, Ints
 
 Sums = TypeVar("Sums")
+
+PIECE_CELLS = 2**19  # a piece and its temporary copies stay in the processor's cache
 
 
 class Rows(Protocol):
@@ -48,3 +51,26 @@ def stack(blocks: list[Block]) -> Block:
         np.concatenate([block.columns for block in blocks], axis=1),
         np.concatenate([block.weights for block in blocks]),
     )
+
+
+@dataclass(frozen=True)
+class _Pieces:
+    block: Block
+    size: int
+
+    def map(self, task: Callable[[Block], Sums]) -> list[Sums]:
+        def on_piece(start: int) -> Sums:
+            rows = slice(start, start + self.size)
+            return task(Block(self.block.columns[:, rows], self.block.weights[rows], start))
+
+        return run_all(on_piece, range(0, max(len(self.block), 1), self.size))
+
+
+def pieces(rows: Rows, least: int = 256) -> Rows:
+    """Share a large block among the threads, in pieces of `least` rows or more.
+
+    The pieces are views and so not contiguous: they suit numpy, not kernels.
+    """
+    if not isinstance(rows, Block):
+        return rows
+    return _Pieces(rows, max(least, PIECE_CELLS // len(rows.columns)))

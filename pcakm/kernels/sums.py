@@ -50,3 +50,25 @@ def cluster_means(columns: Floats, weights: Floats, labels: Ints, k: int) -> tup
     means, masses = np.empty((k, len(columns))), np.empty(k)
     find_means(columns, weights, labels, means, masses)
     return means, masses
+
+
+@kernel
+def move_to_means(
+    columns: Floats, weights: Floats, labels: Ints, centres: Floats, masses: Floats
+) -> None:
+    """Move each centre to its cluster's mean, and set its mass. An empty cluster's stays put."""
+    sums = np.empty(centres.shape)
+    add_up(columns, weights, labels, centres, masses, sums)
+    for c in range(len(centres)):
+        if masses[c] > 0:
+            for d in range(centres.shape[1]):
+                centres[c, d] += sums[c, d] / masses[c]
+
+
+@kernel
+def add_squares(columns: Floats, weights: Floats, labels: Ints, means: Floats, out: Floats) -> None:
+    """Add to `out` each cluster's weighted squared deviations from its mean, column by column."""
+    for d in range(len(columns)):
+        for i in range(len(labels)):
+            own = np.uint64(labels[i])
+            out[own, d] += weights[i] * (columns[d, i] - means[own, d]) ** 2

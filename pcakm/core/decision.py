@@ -1,0 +1,69 @@
+"""Step 4 of the paper's Table 1: an elbow in each space, and the space that wins."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from pcakm.core.criteria import calinski_harabasz, gap_k, gap_statistic, mean_silhouettes
+from pcakm.core.curve import Curve
+from pcakm.core.elbow import curvature, peak_k
+
+# Each rule maps a curve and a seed to a k.
+RULES: dict[str, Callable[[Curve, int], int]] = {
+    "curvature": lambda curve, _: peak_k(curvature(curve.local)),
+    "gap": lambda curve, seed: gap_k(*gap_statistic(curve, seed)),
+    "silhouette": lambda curve, seed: peak_k(mean_silhouettes(curve, seed)),
+    "calinski-harabasz": lambda curve, _: peak_k(
+        calinski_harabasz(curve.local, curve.sample.weights.sum())
+    ),
+}
+ELBOWS = tuple(RULES)
+DEFAULT_ELBOW = "curvature"
+
+
+@dataclass(frozen=True)
+class Decision:
+    """The chosen space and k. Plain values only, since it is saved as JSON."""
+
+    space: str
+    k: int
+    met: bool  # whether the chosen measure reaches the threshold there
+    elbows: dict[str, int]
+    reason: str  # for the summary, in full sentences
+    widen: bool  # whether k_max looks too small
+
+
+def decide(curves: list[Curve], threshold: float, measure: str, elbow: str, seed: int) -> Decision:
+    """Choose among `curves`, of which the first is SO and the rest grow wider."""
+    elbows = {curve.name: RULES[elbow](curve, seed) for curve in curves}
+    winner, met, reason = _choose_space(curves, elbows, threshold, measure)
+    k = elbows[winner.name]
+    return Decision(winner.name, k, met, elbows, reason, widen=k == len(winner.local))
+
+
+def _choose_space(
+    curves: list[Curve], elbows: dict[str, int], threshold: float, measure: str
+) -> tuple[Curve, bool, str]:
+    """The winning curve, whether it meets the threshold, and why it wins."""
+
+    def value(curve: Curve, kind: str = measure) -> float:
+        # Rounded, so that SO wins its tie with the subspace of all the components.
+        return round(float(curve.measure(kind)[elbows[curve.name] - 1]), 12)
+
+    def account(curve: Curve) -> str:
+        return f"{curve.name} (k = {elbows[curve.name]}, {measure} measure {value(curve):.4f})"
+
+    meeting = [curve for curve in curves if value(curve) >= threshold]
+    if not meeting:
+        best = max(curves, key=value)
+        return best, False, f"No elbow reaches {threshold:g}; the nearest is in {account(best)}."
+    if meeting[0].name == "SO":
+        reason = f"The elbow in {account(meeting[0])} reaches {threshold:g} without a subspace."
+        return meeting[0], True, reason
+    best = max(meeting, key=lambda curve: value(curve, "global"))
+    standing = (
+        "is the only one that does"
+        if len(meeting) == 1
+        else "has the highest global measure of those that do"
+    )
+    reason = f"The elbow in SO does not reach {threshold:g}; the one in {account(best)} {standing}."
+    return best, True, reason

@@ -1,0 +1,75 @@
+"""The default k-means: explore on a summary, race the candidates, and finish on all the rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcakm.core.explore import Explorer
+from pcakm.core.refine import Partition, Step, refine
+from pcakm.core.rows import Block
+from pcakm.core.sample import Sampled
+from pcakm.core.threads import checkpoint, run_all
+from pcakm.kernels.distances import nearest
+from pcakm.kernels.hartigan import sweep
+from pcakm.kernels.jit import Floats
+from pcakm.kernels.sums import move_to_means
+
+FINAL_PASSES = 6  # over a table too long to hold whole
+MAX_STEPS = 1000  # over one that is held
+_STILL = 1e-20  # a relative gain that only rounding can cause
+_RACE_TOLERANCE = 1e-3
+_EFFORT, _ISLANDS = 4.0, 2
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Centres whose nearest rows are the clusters."""
+
+    centres: Floats
+    converged: bool = True
+    repairs: int = 0  # how often an empty cluster was given a row
+    exact: bool = False  # proven optimal
+
+
+def best_fit(table: Sampled, k: int, seed: int) -> Fit:
+    """The best `k` centres that the default effort finds."""
+    explorer = Explorer(table.sample, k, seed)
+    candidates = explorer.candidates(k, _EFFORT, _ISLANDS)
+    fit = finish(table, best_on_sample(table.sample, candidates, 1e-6).means)
+    return Fit(fit.centres, fit.converged, exact=explorer.exact and table.whole)
+
+
+def improve(sample: Block, centres: Floats, tolerance: float) -> Step:
+    """Refine `centres` on rows held in memory."""
+    return refine(sample, sample, len(sample), [centres], tolerance, MAX_STEPS)[0]
+
+
+def best_on_sample(sample: Block, candidates: list[Floats], tolerance: float) -> Partition:
+    """Improve all the candidates a little, and the leader fully."""
+    leader = candidates[0]
+    if len(candidates) > 1:
+        steps = run_all(lambda centres: improve(sample, centres, _RACE_TOLERANCE), candidates)
+        leader = min(steps, key=lambda step: step.promised).centres
+    return improve(sample, leader, tolerance).partition
+
+
+def finish(table: Sampled, centres: Floats) -> Fit:
+    """Take nearly settled `centres` to where no row of the table wants to move."""
+    passes = MAX_STEPS if table.whole else FINAL_PASSES
+    step = refine(table.rows, table.sample, table.count, [centres], _STILL, passes)[0]
+    if table.whole:  # a row far from any boundary may still gain by leaving a tiny cluster
+        return hartigan(table.sample.leading(centres.shape[1]), step.centres)
+    return Fit(step.centres, converged=step.gain <= 1e-7 * step.partition.cost)
+
+
+def hartigan(block: Block, centres: Floats) -> Fit:
+    """Hartigan's moves on all the rows, from the partition by nearest centre."""
+    centres, masses = centres.copy(), np.empty(len(centres))
+    labels = nearest(block.columns, centres)[0]
+    move_to_means(block.columns, block.weights, labels, centres, masses)
+    empty = int(np.sum(masses == 0))  # joining one costs nothing, so the first sweep fills it
+    for _ in range(MAX_STEPS):
+        checkpoint()
+        if sweep(block.columns, block.weights, labels, centres, masses)[1] == 0:
+            return Fit(centres, repairs=empty)
+    return Fit(centres, converged=False, repairs=empty)

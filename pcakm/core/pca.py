@@ -1,0 +1,88 @@
+"""Principal components of a weighted table."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcakm.core.moments import Moments, cross_products
+from pcakm.core.rows import Block, Rows
+from pcakm.core.space import Space, standard_space
+from pcakm.core.threads import serial_blas
+from pcakm.kernels.jit import Floats
+
+_DIRECT_WORK = 2**21  # rows times columns squared, below which a direct SVD costs nothing
+_NULL = 1e-7  # cross-products cannot tell a smaller relative singular value from zero
+
+
+@dataclass(frozen=True)
+class Components:
+    """The decomposition Z = U D V', where Z is the centred and perhaps scaled table."""
+
+    space: Space  # its basis is V
+    singular_values: Floats
+
+    @property
+    def explained(self) -> Floats:
+        """Each component's share of the sum of squares."""
+        return self.singular_values**2 / np.sum(self.singular_values**2)
+
+    @property
+    def cumulative(self) -> Floats:
+        running = np.cumsum(self.singular_values**2)
+        return running / running[-1]
+
+    @property
+    def rank(self) -> int:
+        return int(np.sum(self.singular_values > _NULL * self.singular_values[0]))
+
+    def needed_for(self, threshold: float) -> int:
+        """The least number of components whose cumulative share reaches `threshold`."""
+        return min(int(np.searchsorted(self.cumulative, threshold - 1e-12)) + 1, self.rank)
+
+
+def components(rows: Rows, moments: Moments, scale: bool) -> Components:
+    """As many components as R's `prcomp` gives: the lesser of the rows and the columns.
+
+    In each, the loading of greatest magnitude is positive; on a tie, the first of them.
+    """
+    space = standard_space(moments, scale)
+    width = space.width
+    count = min(width, round(moments.masses[0]))
+    with serial_blas():
+        if isinstance(rows, Block) and len(rows) < max(2 * width, _DIRECT_WORK / width**2):
+            root = space.project(rows.columns) * np.sqrt(rows.weights)
+            root = np.pad(root, ((0, 0), (0, max(0, count - len(rows)))))
+            basis, singular_values, _ = np.linalg.svd(root, full_matrices=False)
+        else:
+            basis, singular_values = _from_products(cross_products(rows, space.origin), space.scale)
+    basis = basis[:, :count]
+    sizes = np.abs(basis)
+    leaders = np.argmax(sizes >= sizes.max(axis=0) * (1 - 1e-9), axis=0)
+    signed = np.ascontiguousarray(basis * np.sign(basis[leaders, np.arange(count)]))
+    return Components(Space(space.origin, space.scale, signed), singular_values[:count])
+
+
+def _from_products(products: Floats, scale: Floats) -> tuple[Floats, Floats]:
+    """V and D from the cross-products, by way of correlations so that small columns survive."""
+    norms = np.sqrt(np.diag(products))
+    divisors = np.where(norms > 0, norms, 1.0)
+    values, vectors = np.linalg.eigh(products / np.outer(divisors, divisors))
+    basis, roots = vectors[:, ::-1], np.sqrt(np.maximum(values[::-1], 0))
+    lengths = norms / scale
+    if np.allclose(lengths, lengths[0], rtol=1e-13, atol=0):
+        return basis, roots * lengths[0]
+    basis, singular_values, _ = np.linalg.svd(lengths[:, None] * basis * roots)
+    return basis, singular_values
+
+
+def leading_span(block: Block, width: int, seed: int) -> Space:
+    """Roughly the span of the first `width` components, by a randomised power iteration."""
+    mean = block.columns @ block.weights / block.weights.sum()
+    root = (block.columns - mean[:, None]) * np.sqrt(block.weights)
+    with serial_blas():
+        if width >= len(block):
+            span = root
+        else:
+            span = root @ np.random.default_rng(seed).standard_normal((len(block), width))
+            span = root @ (root.T @ span)
+        return Space(mean, np.ones_like(mean), np.linalg.qr(span)[0])

@@ -1,0 +1,152 @@
+"""A genetic search over k-means optima, after Fränti (2000).
+
+Every trial gathers more than k centres, merges them down to k by Ward's criterion, and descends
+by Hartigan's moves. The extra centres come from a second parent or from k-means++.
+"""
+
+import numpy as np
+
+from pcakm.kernels.distances import find_nearest
+from pcakm.kernels.draws import spread_centres, uniform
+from pcakm.kernels.hartigan import sweep
+from pcakm.kernels.jit import Floats, Ints, kernel
+from pcakm.kernels.sums import move_to_means
+
+_MAX_SWEEPS = 60
+_SAME_NICHE = 0.02  # two optima are alike if swapping their centres costs under this share
+
+
+@kernel
+def breed(
+    columns: Floats,
+    weights: Floats,
+    population: Floats,
+    costs: Floats,
+    first: int,
+    last: int,
+    tolerance: float,
+    state: Ints,
+) -> int:
+    """Run trials `first` to `last` on a population of centre sets, sorted by cost, in place.
+
+    A free place has an infinite cost. Returns the last trial that beat the best, or -1.
+    """
+    size, k, width = population.shape
+    pool = np.empty((2 * k + 1, width))
+    masses = np.empty(len(pool))
+    labels = np.empty(len(weights), np.int64)
+    gaps = np.empty((2, len(weights)))
+    improved = -1
+    for trial in range(first, last):
+        living = 0
+        while living < size and costs[living] < np.inf:
+            living += 1
+        kind = uniform(state)
+        if trial < size or kind < 0.1:
+            given, wanted = 0, k + int(uniform(state) * (k + 1))
+        else:
+            mother = int(uniform(state) ** 2 * living)
+            _copy(population[mother], pool)
+            if kind < 0.5 and living > 1:
+                father = (mother + 1 + int(uniform(state) * (living - 1))) % living
+                _copy(population[father], pool[k:])
+                given = wanted = 2 * k
+            else:
+                dropped = int(uniform(state) * k)
+                _copy(pool[k - 1 : k], pool[dropped:])
+                given, wanted = k - 1, k + int(uniform(state) * 3)
+        if wanted > given:
+            spread_centres(columns, weights, pool[:wanted], given, state)
+        if wanted > k:
+            find_nearest(columns, pool[:wanted], labels, gaps)
+            move_to_means(columns, weights, labels, pool[:wanted], masses)
+            _merge_down(pool[:wanted], masses, k)
+        child = pool[:k]
+        find_nearest(columns, child, labels, gaps)
+        move_to_means(columns, weights, labels, child, masses)
+        cost = np.inf
+        for _ in range(_MAX_SWEEPS):
+            cost, gain = sweep(columns, weights, labels, child, masses)
+            if gain <= tolerance * cost:
+                break
+        if cost < costs[0] * (1 - tolerance - 1e-9):
+            improved = trial
+        _admit(child, masses, cost, population, costs)
+    return improved
+
+
+@kernel
+def _copy(centres: Floats, out: Floats) -> None:
+    # Slice assignment would take seconds longer to compile.
+    for c in range(len(centres)):
+        for d in range(centres.shape[1]):
+            out[c, d] = centres[c, d]
+
+
+@kernel
+def _apart(first: Floats, a: int, second: Floats, b: int) -> float:
+    total = 0.0
+    for d in range(first.shape[1]):
+        total += (first[a, d] - second[b, d]) ** 2
+    return total
+
+
+@kernel
+def _merge_down(centres: Floats, masses: Floats, k: int) -> None:
+    """Merge the cheapest pair of clusters until `k` remain, at the front of `centres`."""
+    count = len(centres)
+    partner = np.empty(count, np.int64)
+    price = np.empty(count)
+    for a in range(count):
+        partner[a] = -1
+    while count > k:
+        cheapest = 0
+        for a in range(count):
+            if partner[a] < 0:
+                price[a] = np.inf
+                for b in range(count):
+                    pair = masses[a] * masses[b] / (masses[a] + masses[b] + 1e-300)
+                    ward = pair * _apart(centres, a, centres, b)
+                    if b != a and ward < price[a]:
+                        partner[a], price[a] = b, ward
+            if price[a] < price[cheapest]:
+                cheapest = a
+        kept, gone = min(cheapest, partner[cheapest]), max(cheapest, partner[cheapest])
+        masses[kept] += masses[gone]
+        share = masses[gone] / (masses[kept] + 1e-300)
+        count -= 1
+        for d in range(centres.shape[1]):
+            centres[kept, d] += share * (centres[gone, d] - centres[kept, d])
+            centres[gone, d] = centres[count, d]
+        masses[gone], partner[gone], price[gone] = masses[count], partner[count], price[count]
+        # A merge never makes a cluster cheaper to join, so other partners stay right.
+        for a in range(count):
+            if a == kept or partner[a] == kept or partner[a] == gone:
+                partner[a] = -1
+            elif partner[a] == count:
+                partner[a] = gone
+
+
+@kernel
+def _admit(child: Floats, masses: Floats, cost: float, population: Floats, costs: Floats) -> None:
+    """Let `child` replace a worse member of its own niche or, in a new niche, the worst one."""
+    place = len(costs) - 1
+    for member in range(len(costs)):
+        if costs[member] == np.inf or cost >= costs[-1]:
+            break
+        other, shift = population[member], 0.0
+        for c in range(len(child)):
+            least = np.inf
+            for b in range(len(other)):
+                least = min(least, _apart(child, c, other, b))
+            shift += masses[c] * least
+        if shift <= _SAME_NICHE * cost:
+            place = member
+            break
+    if cost < costs[place]:
+        while place > 0 and costs[place - 1] > cost:
+            _copy(population[place - 1], population[place])
+            costs[place] = costs[place - 1]
+            place -= 1
+        _copy(child, population[place])
+        costs[place] = cost
