@@ -1,0 +1,150 @@
+"""EM for one Gaussian mixture, accelerated by SQUAREM (Varadhan and Roland 2008).
+
+The climb is apart from the passes that feed it, so one pass over a table can serve many climbs.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from pcakm.core.rows import Block
+from pcakm.core.threads import checkpoint
+from pcakm.kernels.gaussian import MEAN, TILE, add_moments, empty_panel, expect, scratch
+from pcakm.kernels.gaussian_update import SOUND, factorise, length, maximise
+from pcakm.kernels.jit import Floats, Ints
+from pcakm.kernels.sums import cluster_means
+
+TIGHT = 1e-10  # leaves parameters within 1e-7 even where a step closes a thousandth of the gap
+MAX_ITERATIONS = 5000
+_CALL_CELLS = 2**19  # tiles times panel cells: short calls leave room for Ctrl-C
+_REACH_GROWTH = 4.0
+_ROUNDING = 1e-12  # for each row: a smaller fall in log-likelihood is no fall
+
+
+class Expectation(NamedTuple):
+    """What an E-step learns from some rows. Each field adds up over blocks."""
+
+    sums: Floats
+    loglik: float
+    classified: float  # the log-likelihood with each row given to its likeliest component
+
+
+def expectation(
+    factors: Floats, block: Block, buffers: tuple[Floats, Floats] | None = None
+) -> Expectation:
+    """The E-step on one block."""
+    sums = np.zeros(factors.shape)
+    shares, work = buffers or scratch(*factors.shape[:2])
+    loglik = classified = 0.0
+    rows, stride = len(block), TILE * (1 + _CALL_CELLS // factors.size)
+    for begin in range(0, rows, stride):
+        checkpoint()
+        end = min(begin + stride, rows)
+        part = expect(block.columns, block.weights, begin, end, factors, sums, shares, work)
+        loglik, classified = loglik + part[0], classified + part[1]
+    return Expectation(sums, loglik, classified)
+
+
+def partition_parameters(block: Block, labels: Ints, k: int, covariance: str) -> Floats:
+    """The M-step from `labels`, numbered from 0."""
+    width = len(block.columns)
+    origins = empty_panel(k, width, covariance in ("tied", "full"))
+    origins[:, :, MEAN] = cluster_means(block.columns, block.weights, labels, k)[0]
+    sums = np.zeros(origins.shape)
+    shares, work = scratch(k, width)
+    for start in range(0, len(block), TILE):
+        checkpoint()
+        own = labels[start : start + TILE]
+        shares[:, : len(own)] = own == np.arange(k)[:, None]
+        add_moments(block.columns, block.weights, start, len(own), shares, origins, sums, work)
+    return _maximum(sums, origins, covariance)
+
+
+def rows_needed(covariance: str, width: int) -> int:
+    """The fewest rows that determine a component."""
+    return {"full": width + 1, "tied": 0}.get(covariance, 2)
+
+
+def _maximum(sums: Floats, origins: Floats, covariance: str) -> Floats:
+    parameters = np.zeros(sums.shape)
+    maximise(sums, origins, covariance == "spherical", covariance == "tied", parameters)
+    return parameters
+
+
+class Climb:
+    """EM in progress. Give `advance` the E-step at `factors`, for as long as it `wants` more.
+
+    `parameters` is the best point measured so far, and `step` the length of EM's step from there.
+    """
+
+    def __init__(self, parameters: Floats, covariance: str, mass: float) -> None:
+        self.covariance, self.mass = covariance, mass
+        self.k, self.width = parameters.shape[:2]
+        self.parameters = parameters
+        self.loglik = self.classified = -math.inf
+        self.step = math.inf
+        self.iterations = self.passes = 0  # since the start, and on the present rows
+        self.factors = np.zeros(parameters.shape)
+        self._least = max(rows_needed(covariance, self.width) * (1 - 1e-9) / mass, 1e-15)
+        self._reach = 1.0
+        self._last_move: Floats | None = None
+        self._fallback: Floats | None = None  # EM's own next point, while a leap is on trial
+        self.fault = self._propose(parameters)
+
+    def restarted(self) -> "Climb":
+        """A climb from this one's best point, for other rows that stand for the same table."""
+        climb = Climb(self.parameters, self.covariance, self.mass)
+        climb.iterations = self.iterations
+        return climb
+
+    def wants(self, tolerance: float) -> bool:
+        """Whether another step is both possible and needed."""
+        return self.fault == SOUND and self.step > tolerance and self.passes < MAX_ITERATIONS
+
+    def run(self, block: Block, tolerance: float, limit: int = MAX_ITERATIONS) -> None:
+        """Climb on `block` until a step is within `tolerance`, or `limit` passes are made."""
+        buffers = scratch(self.k, self.width)
+        while self.passes < limit and self.wants(tolerance):
+            self.advance(expectation(self.factors, block, buffers))
+
+    def advance(self, found: Expectation) -> None:
+        """Take two steps of EM, then leap along their curve; undo a leap that goes downhill."""
+        self.iterations += 1
+        self.passes += 1
+        following = _maximum(found.sums, self._trial, self.covariance)
+        trial, fallback, self._fallback = self._trial, self._fallback, None
+        self.fault = self._propose(following)
+        if fallback is not None and (
+            self.fault or found.loglik < self.loglik - _ROUNDING * self.mass
+        ):
+            self._retreat(fallback)
+            return
+        self.parameters, self.loglik, self.classified = trial, found.loglik, found.classified
+        move = following - trial
+        self.step = length(move, trial)
+        last_move, self._last_move = self._last_move, None
+        if last_move is None:
+            self._last_move = move if fallback is None else None
+        elif not self.fault:
+            self._leap(last_move, move)
+
+    def _leap(self, first: Floats, second: Floats) -> None:
+        following, bend = self._trial, second - first
+        curvature = length(bend, following)
+        stride = min(length(first, following) / curvature if curvature else 1.0, self._reach)
+        if stride == self._reach:
+            self._reach *= _REACH_GROWTH
+        if stride > 1:
+            self._fallback = following
+            if self._propose(following + 2 * (stride - 1) * first + (stride**2 - 1) * bend):
+                self._retreat(following)
+
+    def _retreat(self, following: Floats) -> None:
+        self._fallback = None
+        self._reach = max(1.0, self._reach / _REACH_GROWTH)
+        self.fault = self._propose(following)
+
+    def _propose(self, parameters: Floats) -> int:
+        self._trial = parameters
+        return factorise(parameters, self._least, self.factors)
