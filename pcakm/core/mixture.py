@@ -5,19 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcakm.core.mixture_em import MAX_ITERATIONS, TIGHT, Climb, partition_parameters, rows_needed
-from pcakm.core.rows import Block
-from pcakm.core.threads import checkpoint
-from pcakm.kernels.gaussian import (
-    CROSS,
-    MASS,
-    MEAN,
-    TILE,
-    VARIANCE,
-    empty_panel,
-    fill_posterior,
-    scratch,
+from pcakm.core.mixture_em import (
+    CORRELATED,
+    MAX_ITERATIONS,
+    TIGHT,
+    Climb,
+    from_labels,
+    posterior,
+    rows_needed,
 )
+from pcakm.core.rows import Block
+from pcakm.kernels.gaussian import CROSS, MASS, MEAN, VARIANCE, empty_panel
 from pcakm.kernels.gaussian_update import CONSTANT, FLAT, SPARSE, factorise
 from pcakm.kernels.jit import Floats, Ints
 
@@ -40,19 +38,9 @@ class Mixture:
         factors = np.zeros(parameters.shape)
         if factorise(parameters, 0.0, factors):
             raise ValueError("A mixture needs positive proportions and invertible covariances.")
-        columns = np.ascontiguousarray(columns, np.float64)
-        (k, width), rows = self.means.shape, columns.shape[1]
-        if len(columns) != width:
-            raise ValueError(f"The mixture has {width} columns, not {len(columns)}.")
-        probabilities, log_density = np.empty((k, rows)), np.empty(rows)
-        shares, work = scratch(k, width)
-        for start in range(0, rows, TILE):
-            checkpoint()
-            count = min(TILE, rows - start)
-            fill_posterior(columns, start, count, factors, shares, work)
-            probabilities[:, start : start + count] = shares[:, :count]
-            log_density[start : start + count] = work[0, :count] + np.log(work[1, :count])
-        return probabilities, log_density
+        if len(columns) != self.means.shape[1]:
+            raise ValueError(f"The mixture has {self.means.shape[1]} columns, not {len(columns)}.")
+        return posterior(factors, np.ascontiguousarray(columns, np.float64))
 
 
 @dataclass(frozen=True)
@@ -85,7 +73,7 @@ def fit_mixture(
     It stops when a step moves the parameters by `tolerance` of their spread. Such a step gains
     about `tolerance ** 2` in log-likelihood for each row.
     """
-    climb = Climb(partition_parameters(block, labels, k, covariance), covariance, _mass(block))
+    climb = from_labels(block, labels, k, covariance)
     climb.run(block, tolerance, limit)
     return outcome(climb, block, tolerance)
 
@@ -127,8 +115,7 @@ def _free_parameters(climb: Climb) -> int:
 def _problem(climb: Climb, block: Block) -> str:
     """Blame the table where even one component fails, and the component otherwise."""
     kind = climb.covariance
-    together = partition_parameters(block, np.zeros(len(block), np.int64), 1, kind)
-    table_fault = Climb(together, kind, climb.mass).fault
+    table_fault = from_labels(block, np.zeros(len(block), np.int64), 1, kind).fault
     if table_fault == CONSTANT:
         return "a column is constant"
     if table_fault == FLAT and len(block) > climb.width:
@@ -143,10 +130,6 @@ def _problem(climb: Climb, block: Block) -> str:
     return "a component collapsed onto a line or plane"
 
 
-def _mass(block: Block) -> float:
-    return float(block.weights.sum())
-
-
 def _mixture(panel: Floats, covariance: str) -> Mixture:
     k, width, depth = panel.shape
     stored = min(width, depth - CROSS)
@@ -159,7 +142,7 @@ def _mixture(panel: Floats, covariance: str) -> Mixture:
 
 def _panel(mixture: Mixture) -> Floats:
     k, width = mixture.means.shape
-    panel = empty_panel(k, width, mixture.covariance in ("tied", "full"))
+    panel = empty_panel(k, width, mixture.covariance in CORRELATED)
     stored = min(width, panel.shape[2] - CROSS)
     panel[:, 0, MASS] = mixture.proportions
     panel[:, :, MEAN] = mixture.means

@@ -9,12 +9,20 @@ from typing import NamedTuple
 import numpy as np
 
 from pcakm.core.rows import Block
-from pcakm.core.threads import checkpoint
-from pcakm.kernels.gaussian import MEAN, TILE, add_moments, empty_panel, expect, scratch
-from pcakm.kernels.gaussian_update import SOUND, factorise, length, maximise
+from pcakm.core.threads import checkpoint, serial_blas
+from pcakm.kernels.gaussian import (
+    MEAN,
+    TILE,
+    add_moments,
+    empty_panel,
+    expect,
+    fill_posterior,
+    scratch,
+)
+from pcakm.kernels.gaussian_update import factorise, length, maximise
 from pcakm.kernels.jit import Floats, Ints
-from pcakm.kernels.sums import cluster_means
 
+CORRELATED = ("tied", "full")
 TIGHT = 1e-10  # leaves parameters within 1e-7 even where a step closes a thousandth of the gap
 MAX_ITERATIONS = 5000
 _CALL_CELLS = 2**19  # tiles times panel cells: short calls leave room for Ctrl-C
@@ -28,6 +36,11 @@ class Expectation(NamedTuple):
     sums: Floats
     loglik: float
     classified: float  # the log-likelihood with each row given to its likeliest component
+
+    def plus(self, other: "Expectation") -> "Expectation":
+        return Expectation(
+            self.sums + other.sums, self.loglik + other.loglik, self.classified + other.classified
+        )
 
 
 def expectation(
@@ -46,19 +59,40 @@ def expectation(
     return Expectation(sums, loglik, classified)
 
 
-def partition_parameters(block: Block, labels: Ints, k: int, covariance: str) -> Floats:
-    """The M-step from `labels`, numbered from 0."""
-    width = len(block.columns)
-    origins = empty_panel(k, width, covariance in ("tied", "full"))
-    origins[:, :, MEAN] = cluster_means(block.columns, block.weights, labels, k)[0]
+def posterior(factors: Floats, columns: Floats) -> tuple[Floats, Floats]:
+    """Each component's share of each row, with shape (k, rows), and each row's log density."""
+    rows = columns.shape[1]
+    probabilities, log_density = np.empty((len(factors), rows)), np.empty(rows)
+    shares, work = scratch(*factors.shape[:2])
+    for start in range(0, rows, TILE):
+        checkpoint()
+        count = min(TILE, rows - start)
+        fill_posterior(columns, start, count, factors, shares, work)
+        probabilities[:, start : start + count] = shares[:, :count]
+        log_density[start : start + count] = work[0, :count] + np.log(work[1, :count])
+    return probabilities, log_density
+
+
+def from_shares(block: Block, memberships: Floats, covariance: str) -> "Climb":
+    """A climb that begins with an M-step on `memberships`, which has shape (k, rows)."""
+    k, width = len(memberships), len(block.columns)
+    origins = empty_panel(k, width, covariance in CORRELATED)
+    masses = memberships * block.weights
+    with serial_blas(), np.errstate(invalid="ignore"):  # the climb reports an empty component
+        origins[:, :, MEAN] = masses @ block.columns.T / masses.sum(axis=1, keepdims=True)
     sums = np.zeros(origins.shape)
     shares, work = scratch(k, width)
     for start in range(0, len(block), TILE):
         checkpoint()
-        own = labels[start : start + TILE]
-        shares[:, : len(own)] = own == np.arange(k)[:, None]
-        add_moments(block.columns, block.weights, start, len(own), shares, origins, sums, work)
-    return _maximum(sums, origins, covariance)
+        count = min(TILE, len(block) - start)
+        shares[:, :count] = memberships[:, start : start + count]
+        add_moments(block.columns, block.weights, start, count, shares, origins, sums, work)
+    return Climb(_maximum(sums, origins, covariance), covariance, float(block.weights.sum()))
+
+
+def from_labels(block: Block, labels: Ints, k: int, covariance: str) -> "Climb":
+    """A climb that begins with an M-step on `labels`, numbered from 0."""
+    return from_shares(block, labels == np.arange(k)[:, None], covariance)
 
 
 def rows_needed(covariance: str, width: int) -> int:
@@ -84,7 +118,7 @@ class Climb:
         self.parameters = parameters
         self.loglik = self.classified = -math.inf
         self.step = math.inf
-        self.iterations = self.passes = 0  # since the start, and on the present rows
+        self.iterations, self._limit = 0, MAX_ITERATIONS
         self.factors = np.zeros(parameters.shape)
         self._least = max(rows_needed(covariance, self.width) * (1 - 1e-9) / mass, 1e-15)
         self._reach = 1.0
@@ -92,26 +126,29 @@ class Climb:
         self._fallback: Floats | None = None  # EM's own next point, while a leap is on trial
         self.fault = self._propose(parameters)
 
-    def restarted(self) -> "Climb":
+    def restarted(self, mass: float) -> "Climb":
         """A climb from this one's best point, for other rows that stand for the same table."""
-        climb = Climb(self.parameters, self.covariance, self.mass)
-        climb.iterations = self.iterations
+        if self.fault:
+            return self
+        climb = Climb(self.parameters, self.covariance, mass)
+        climb.iterations, climb._limit = self.iterations, self.iterations + MAX_ITERATIONS
         return climb
 
     def wants(self, tolerance: float) -> bool:
         """Whether another step is both possible and needed."""
-        return self.fault == SOUND and self.step > tolerance and self.passes < MAX_ITERATIONS
+        return not self.fault and self.step > tolerance and self.iterations < self._limit
 
-    def run(self, block: Block, tolerance: float, limit: int = MAX_ITERATIONS) -> None:
+    def run(self, block: Block, tolerance: float, limit: int) -> None:
         """Climb on `block` until a step is within `tolerance`, or `limit` passes are made."""
         buffers = scratch(self.k, self.width)
-        while self.passes < limit and self.wants(tolerance):
+        for _ in range(limit):
+            if not self.wants(tolerance):
+                break
             self.advance(expectation(self.factors, block, buffers))
 
     def advance(self, found: Expectation) -> None:
         """Take two steps of EM, then leap along their curve; undo a leap that goes downhill."""
         self.iterations += 1
-        self.passes += 1
         following = _maximum(found.sums, self._trial, self.covariance)
         trial, fallback, self._fallback = self._trial, self._fallback, None
         self.fault = self._propose(following)

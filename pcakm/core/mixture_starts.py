@@ -1,19 +1,131 @@
-"""Starting points for EM."""
+"""Finds where to start EM: from k-means, and by splitting a component of the fit for k - 1.
 
-from collections.abc import Sequence
+The starts of a model race each other on a few thousand rows.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
 
 from pcakm.core.explore import explore
-from pcakm.core.mixture_em import Climb, partition_parameters
+from pcakm.core.mixture_em import Climb, from_labels, from_shares, posterior
+from pcakm.core.mixture_race import ROUGH, Rules, is_costly, race
 from pcakm.core.rows import Block
+from pcakm.core.sample import thin
+from pcakm.core.threads import with_progress
 from pcakm.kernels.distances import nearest
+from pcakm.kernels.jit import Floats, Ints
+
+_RACE_ROWS, _ROWS_PER_MEAN = 4096, 20
+_SMALL_GRID = 100  # k times columns, up to which every smaller k is fitted too
+_ALIKE = 1.5  # standardising barely changes k-means where spreads are within this ratio
+_THOROUGH, _FRUGAL = (3, 60), (1, 5)  # components to split, and the race's horizon
+_POWER_STEPS = 6
 
 
-def start_climbs(block: Block, ks: list[int], covariances: Sequence[str], seed: int) -> list[Climb]:
-    """One climb for each model, by covariance and then by k."""
-    partitions = [nearest(block.columns, found[0])[0] for found in explore(block, ks, seed, 0.0)]
-    mass = float(block.weights.sum())
-    return [
-        Climb(partition_parameters(block, labels, k, covariance), covariance, mass)
-        for covariance in covariances
-        for k, labels in zip(ks, partitions, strict=True)
+def start_climbs(
+    block: Block, ks: Sequence[int], covariances: Sequence[str], seed: int
+) -> list[list[Climb]]:
+    """Each model's climbs, best first, by covariance and then by k.
+
+    On a small grid, the starts for one k do not depend on which others are asked for.
+    """
+    track = _Track(block, max(ks), seed)
+    every_k = range(1, max(ks) + 1)
+    rungs = every_k if max(ks) * len(block.columns) <= _SMALL_GRID else sorted(set(ks))
+    found = track.ladder(rungs, covariances)
+    # k-means gives an outlier a cluster of its own, which collapses; splitting does not.
+    stuck = [
+        kind
+        for kind in covariances
+        if any(found[kind, k][0].fault and k > 1 and k - 1 not in rungs for k in ks)
     ]
+    if stuck:
+        again = track.ladder(every_k, stuck)
+        found |= {
+            model: again[model] for model in found if found[model][0].fault and model in again
+        }
+    models = [found[kind, k] for kind in covariances for k in ks]
+    if track.rows is block:
+        return models
+    mass = float(block.weights.sum())
+    return [[climb.restarted(mass) for climb in climbs] for climbs in models]
+
+
+class _Track:
+    """The rows on which starts race, as given and standardised."""
+
+    def __init__(self, block: Block, k_max: int, seed: int) -> None:
+        centred = block.columns - np.average(block.columns, 1, block.weights)[:, None]
+        spread = np.sqrt(np.square(centred, out=centred) @ block.weights / block.weights.sum())
+        scale = np.where(spread > 0, spread, spread.max() or 1.0)[:, None]
+        size = max(_RACE_ROWS, _ROWS_PER_MEAN * k_max * len(scale))
+        self._seed = seed
+        self._standard = Block(np.divide(block.columns, scale, out=centred), block.weights)
+        self.rows = block
+        if len(block) > size and spread.any():
+            self._standard = thin(self._standard, size, seed)
+            self.rows = Block(self._standard.columns * scale, self._standard.weights)
+        alike = scale.max() <= _ALIKE * scale.min()
+        self._views = [self.rows] if alike else [self.rows, self._standard]
+
+    def ladder(
+        self, ks: Sequence[int], covariances: Sequence[str]
+    ) -> dict[tuple[str, int], list[Climb]]:
+        """Race the starts of each model, from the least k up."""
+        rows, found = self.rows, dict[tuple[str, int], list[Climb]]()
+        # k-means needs a row for each cluster. With fewer, a component is empty and says so.
+        counts = [min(k, len(rows)) for k in ks]
+        centres = [explore(view, counts, self._seed, effort=0.0) for view in self._views]
+        for k, *candidates in with_progress(zip(ks, *centres, strict=True), len(ks), "Starting"):
+            partitions = [
+                nearest(view.columns, sets[0])[0]
+                for view, sets in zip(self._views, candidates, strict=True)
+            ]
+            for kind in covariances:
+                climbs = [from_labels(rows, labels, k, kind) for labels in partitions]
+                splits, horizon = _FRUGAL if is_costly(climbs[0], rows) else _THOROUGH
+                below = found.get((kind, k - 1))
+                if below and not below[0].fault:
+                    climbs += [from_shares(rows, s, kind) for s in self._splits(below[0], splits)]
+                race([[climb] for climb in climbs], rows, Rules("bic", ROUGH, 1.0, horizon))
+                logliks = np.array([-np.inf if c.fault else c.loglik / c.mass for c in climbs])
+                found[kind, k] = [climbs[i] for i in _descending(logliks)]
+        return found
+
+    def _splits(self, climb: Climb, count: int) -> Iterator[Floats]:
+        """Cut each of the largest components across its longest axis, and into core and halo."""
+        shares, log_density = posterior(climb.factors, self.rows.columns)
+        masses = shares @ self.rows.weights
+        for c in _descending(masses / climb.mass)[:count]:
+            own = shares[c] * self.rows.weights / masses[c]
+            sides = [_first_scores(self._standard.columns, own)]
+            if climb.covariance != "tied":
+                sides.append(log_density + np.log(np.maximum(shares[c], 1e-300)))
+            for side in sides:
+                half = shares[c] * (1 + np.tanh(_standardised(side, own))) / 2
+                split = np.vstack([shares, half])
+                split[c] -= half
+                yield split
+
+
+def _first_scores(columns: Floats, weights: Floats) -> Floats:
+    """Rough scores on the first principal component, by power iteration. Weights sum to 1."""
+    centred = columns - (columns @ weights)[:, None]
+    scores = centred[_descending(np.square(centred) @ weights)[0]]
+    for _ in range(_POWER_STEPS):
+        scores = (centred @ (weights * scores)) @ centred
+        scores /= np.abs(scores).max() or 1.0
+    return scores
+
+
+def _standardised(values: Floats, weights: Floats) -> Floats:
+    centred = values - weights @ values
+    return centred / (math.sqrt(weights @ np.square(centred)) or 1.0)
+
+
+def _descending(values: Floats) -> Ints:
+    """Positions from the largest value down. Near ties keep their order, whatever the units."""
+    gaps = np.maximum(values, -1e200)
+    return np.argsort((gaps.max() - gaps).round(9), kind="stable")

@@ -1,37 +1,39 @@
-"""Fits a grid of Gaussian mixtures and picks one, spending the effort on those that can win."""
+"""Fits a grid of Gaussian mixtures and picks one."""
 
 import math
 from collections.abc import Sequence
-from functools import partial
+from functools import partial, reduce
 
-from pcakm.core.mixture import MixtureFit, outcome, score
+from pcakm.core.mixture import MixtureFit, outcome
 from pcakm.core.mixture_em import TIGHT, Climb, Expectation, expectation
+from pcakm.core.mixture_race import ROUGH, Rules, due, race
 from pcakm.core.mixture_starts import start_climbs
 from pcakm.core.rows import Block, Rows
 from pcakm.core.sample import Sampled
-from pcakm.core.threads import run_all, serial_blas
+from pcakm.core.threads import serial_blas
 from pcakm.errors import InputError
 from pcakm.kernels.jit import Floats
 
 MAX_PASSES = 8  # over a table that is not held whole
-ROUGH = 1e-2  # every model climbs until its steps are this short
-_HORIZON = 300  # a model can win if this many more steps like its last would take the lead
+_HORIZON = 300
 _UNSEEN_GAIN = 0.01  # in log-likelihood: a step that gains less is a tenth of a standard error
 
 
 def sweep(
     table: Sampled, ks: Sequence[int], covariances: Sequence[str], criterion: str, seed: int
 ) -> tuple[MixtureFit, list[MixtureFit]]:
-    """The best fit by `criterion`, and every fit, by covariance and then by k."""
+    """The best fit by `criterion`, and every fit, by covariance and then by k.
+
+    A model that cannot win stops early, and is not marked as converged. On a table that is not
+    held whole, a fit has converged once a step is far smaller than its standard errors.
+    """
     sample = table.sample
+    tolerance = TIGHT if table.whole else math.sqrt(_UNSEEN_GAIN / sample.weights.sum())
+    rules = Rules(criterion, tolerance, ROUGH, _HORIZON)
     with serial_blas():
-        climbs = start_climbs(sample, list(ks), covariances, seed)
-    mass = climbs[0].mass
-    tolerance = TIGHT if table.whole else math.sqrt(_UNSEEN_GAIN / mass)
-    while due := _unsettled(climbs, criterion, tolerance):
-        run_all(lambda job: job[0].run(sample, job[1]), due, "Fitting")
+        climbs = race(start_climbs(sample, ks, covariances, seed), sample, rules)
     if not table.whole:
-        climbs = _finish(table.rows, climbs, criterion, tolerance)
+        climbs = _finish(table.rows, climbs, rules)
     grid = [outcome(climb, sample, tolerance) for climb in climbs]
     sound = [fit for fit in grid if fit.mixture]
     if not sound:
@@ -43,31 +45,18 @@ def sweep(
     return min(sound, key=lambda fit: getattr(fit, criterion)), grid
 
 
-def _unsettled(climbs: list[Climb], criterion: str, tolerance: float) -> list[tuple[Climb, float]]:
-    """The climbs that must go on, each with the step at which it could no longer win."""
-    scores = [score(climb, criterion) for climb in climbs]
-    lead = min(filter(math.isfinite, scores), default=math.inf)
-    due = []
-    for climb, value in zip(climbs, scores, strict=True):
-        gain = (value - lead) / (2 * climb.mass * _HORIZON) if math.isfinite(value) else math.inf
-        # The likelihood is flat at its peak, so it moves with the square of a step; ICL does not.
-        goal = max(tolerance, min(ROUGH, gain if criterion == "icl" else math.sqrt(gain)))
-        if climb.wants(goal):
-            due.append((climb, goal))
-    return due
-
-
-def _finish(rows: Rows, climbs: list[Climb], criterion: str, tolerance: float) -> list[Climb]:
-    """Carry the sample's fits on over the whole table, all of them in each pass."""
-    climbs = [climb if climb.fault else climb.restarted() for climb in climbs]
+def _finish(rows: Rows, climbs: list[Climb], rules: Rules) -> list[Climb]:
+    """Carry the sample's fits on over the whole table, with one pass for all that are due."""
+    climbs = [climb.restarted(climb.mass) for climb in climbs]
     for _ in range(MAX_PASSES):
-        due = [climb for climb, _ in _unsettled(climbs, criterion, tolerance)]
-        if not due:
+        running = [climb for climb, _ in due(climbs, rules)]
+        if not running:
             break
-        masses, blocks = zip(*rows.map(partial(_expect_all, [c.factors for c in due])), strict=True)
-        for climb, parts in zip(due, zip(*blocks, strict=True), strict=True):
+        task = partial(_expect_all, [climb.factors for climb in running])
+        masses, found = zip(*rows.map(task), strict=True)
+        for climb, parts in zip(running, zip(*found, strict=True), strict=True):
             climb.mass = sum(masses)  # the sample's weights only estimate it
-            climb.advance(Expectation(*map(sum, zip(*parts, strict=True))))
+            climb.advance(reduce(Expectation.plus, parts))
     return climbs
 
 
