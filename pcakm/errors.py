@@ -7,3 +7,7 @@ class InputError(ValueError):
 
 class ConvergenceWarning(UserWarning):
     """An iteration stopped at its limit before it converged."""
+
+
+class SetAsideWarning(UserWarning):
+    """A numeric column was left out of a result that has no summary to say so."""

@@ -1,5 +1,6 @@
 """Weighted means and sums of squares that merge stably across blocks."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 
@@ -63,6 +64,22 @@ def group_moments(block: Block, labels: Ints, groups: int) -> Moments:
         move_to_means(block.columns, block.weights, labels, means, masses)
         add_squares(block.columns, block.weights, labels, means, squares)
     return Moments(masses, means, squares)
+
+
+def present_moments(
+    values: Iterable[Floats], weights: Floats, labels: Ints, groups: int
+) -> Moments:
+    """Moments that pass over NaN. Each column and group, column by column, is a group of its own."""
+    parts = []
+    for column in values:
+        present = np.isfinite(column)
+        block = Block(column[present][None], weights[present])
+        parts.append(group_moments(block, labels[present], groups))
+    return Moments(
+        np.concatenate([part.masses for part in parts]),
+        np.concatenate([part.means for part in parts]),
+        np.concatenate([part.squares for part in parts]),
+    )
 
 
 def table_moments(rows: Rows) -> Moments:

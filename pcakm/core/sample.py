@@ -38,7 +38,12 @@ def hold(rows: Rows, count: int, limit: int) -> Rows:
     """A table of up to `limit` rows as one block of distinct rows; a larger one as it is."""
     if count > limit and not isinstance(rows, Block):
         return rows
-    return distinct(stack(rows.map(_itself)))
+    return distinct(every_row(rows))
+
+
+def every_row(rows: Rows) -> Block:
+    """The whole table as one block."""
+    return stack(rows.map(_itself))
 
 
 def sampled(rows: Rows, count: int, moments: Moments, space: Space, seed: int) -> Sampled:
@@ -77,17 +82,21 @@ def reweighted(block: Block, counts: Ints) -> Block:
 def _draw(moments: Moments, scale: Floats, size: int, seed: int, block: Block) -> Block:
     """Keep a row by its share of the weight and of the sum of squares, half each.
 
-    This is the lightweight coreset of Bachem, Lucic and Krause (2018); it keeps small far
-    clusters. A row's draw depends on its position alone, not on where blocks begin.
+    This is the lightweight coreset of Bachem, Lucic and Krause (2018); it keeps small far clusters.
     """
     centred = block.columns - moments.means[0, :, None]
     squares = scale**-2.0 @ np.square(centred, out=centred)
     shares = 1 / moments.masses[0] + squares / (scale**-2.0 @ moments.squares[0])
     chances = np.minimum(size / 2 * block.weights * shares, 1.0)
+    kept = np.flatnonzero(positional_draws(block, seed) < chances)
+    return Block(block.columns.take(kept, axis=1), block.weights[kept] / chances[kept])
+
+
+def positional_draws(block: Block, seed: int) -> Floats:
+    """A uniform draw for each row that depends on its position, not on where blocks begin."""
     draws = np.empty(len(block))
     fill_uniform(stream(seed) + block.start, draws)
-    kept = np.flatnonzero(draws < chances)
-    return Block(block.columns.take(kept, axis=1), block.weights[kept] / chances[kept])
+    return draws
 
 
 def distinct(block: Block) -> Block:

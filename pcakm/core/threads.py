@@ -51,6 +51,17 @@ def run_all(
         pool.shutdown(wait=False, cancel_futures=True)
 
 
+@contextlib.contextmanager
+def on_this_thread() -> Iterator[None]:
+    """Start no pool inside this block, because another scheduler owns the cores."""
+    _worker.cancelled = threading.Event()
+    try:
+        with serial_blas():
+            yield
+    finally:
+        del _worker.cancelled
+
+
 def checkpoint() -> None:
     """End this task if its caller has stopped waiting. Long loops call it between kernels."""
     if hasattr(_worker, "cancelled") and _worker.cancelled.is_set():

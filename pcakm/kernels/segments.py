@@ -18,6 +18,7 @@ def add_segment(
     left as i or the number of segments grows, so halving the stride bounds each search.
     """
     count = len(mass) - 1
+    least = 1e-15 * mass[count]  # a running sum cannot tell a lighter segment from nothing
     stride = 1
     while 2 * stride <= count:
         stride *= 2
@@ -27,7 +28,7 @@ def add_segment(
             high = min(i - 1, cuts[i + stride]) if i + stride <= count else i - 1
             best, place = -np.inf, np.uint64(high)
             for j in range(np.uint64(min(low, high)), np.uint64(high + 1)):
-                between = before[j] + (moment[i] - moment[j]) ** 2 / (mass[i] - mass[j])
+                between = before[j] + (moment[i] - moment[j]) ** 2 / max(mass[i] - mass[j], least)
                 if between > best:
                     best, place = between, j
             after[i], cuts[i] = best, place

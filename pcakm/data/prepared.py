@@ -1,0 +1,57 @@
+"""A checked table with its first pass done, from which every fit starts."""
+
+from dataclasses import dataclass
+
+from pcakm.core.moments import Moments, table_moments
+from pcakm.core.pca import Components, components
+from pcakm.core.rows import Rows
+from pcakm.core.sample import Sampled, held_rows, hold, sampled
+from pcakm.core.space import Space, plain_space, standard_space
+from pcakm.data import limits
+from pcakm.data.table import Table
+from pcakm.errors import InputError
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A table's rows, held whole if it is short enough, and their moments."""
+
+    table: Table
+    rows: Rows
+    moments: Moments
+
+    @classmethod
+    def of(cls, table: Table, hold_up_to: int = 0) -> "Prepared":
+        count, width = table.intake.used, len(table.recipe.variables)
+        limit = max(held_rows(width), hold_up_to)
+        limits.fits_in_memory(
+            3 * min(count, limit) * width,
+            f"Working on {min(count, limit):,} rows of {width:,} columns",
+            "Choose fewer columns or rows, or use the default start.",
+        )
+        rows = hold(table, count, limit)
+        return cls(table, rows, table_moments(rows))
+
+    def space(self, scale: bool) -> Space:
+        """The columns themselves, scaled or as they are."""
+        return standard_space(self.moments, scale) if scale else plain_space(self.moments)
+
+    def sampled(self, space: Space, seed: int) -> Sampled:
+        return sampled(self.rows, self.table.intake.used, self.moments, space, seed)
+
+    def components(self, scale: bool) -> Components:
+        check_pca_size(self.table)
+        return components(self.rows, self.moments, scale)
+
+
+def check_pca_size(table: Table) -> None:
+    """Refuse a table whose components would take hours or not fit in memory."""
+    count, width = table.intake.used, len(table.recipe.variables)
+    shape = f"{count:,} rows by {width:,} columns"
+    if min(count, width) > limits.MAX_COMPONENTS:
+        raise InputError(
+            f"PCA of {shape} is above the limit: one of the two must be "
+            f"{limits.MAX_COMPONENTS:,} or less. Choose fewer columns."
+        )
+    side = count if count <= held_rows(width) and count < 2 * width else width
+    limits.fits_in_memory(5 * side * width, f"PCA of {shape}", "Choose fewer columns.")

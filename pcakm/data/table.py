@@ -1,0 +1,276 @@
+"""From a user's table to the checked rows that the engine reads."""
+
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pcakm.core.rows import Block, Sums, stack
+from pcakm.core.sample import positional_draws
+from pcakm.data import formula
+from pcakm.data.kinds import is_identifier, kind_of
+from pcakm.data.names import find_columns, listed
+from pcakm.data.opening import is_labelled, open_source
+from pcakm.data.recipe import Mask, Recipe
+from pcakm.data.source import Part, Source
+from pcakm.data.survey import Survey, survey
+from pcakm.errors import InputError
+from pcakm.kernels.jit import Ints
+
+Columns = str | Iterable[Hashable] | None
+
+MOST_GAPS = 0.75  # of one column
+FEWEST_COMPLETE = 0.1  # of the rows
+_LARGEST, _SMALLEST = 1e100, 1e-100  # squares and their sums must fit in a double
+
+
+@dataclass(frozen=True)
+class Intake:
+    """What became of the user's rows and columns."""
+
+    rows: int
+    used: int
+    incomplete: int  # rows left out for their gaps
+    imputed: int  # cells
+    set_aside: tuple[tuple[Hashable, str], ...]  # each column, and why
+    weights: str | None  # their column, or "" if they came as values
+    counts: bool  # whether the weights are whole numbers
+    weight_unit: float  # the user's weights are the engine's times this
+
+
+@dataclass(frozen=True)
+class Table:
+    """The usable rows of a source, as blocks in the user's units and order."""
+
+    source: Source
+    recipe: Recipe
+    intake: Intake
+    _needed: Source  # the same, but reading only the recipe's columns
+    _starts: dict[tuple[int, int], int]
+
+    def map(self, task: Callable[[Block], Sums]) -> list[Sums]:
+        return self.map_parts(partial(_on_block, task))
+
+    def map_parts(
+        self, task: Callable[[Part, Block, Mask | None], Sums], all_columns: bool = False
+    ) -> list[Sums]:
+        """`task` of each part, its block, and which of its rows that holds; None means all."""
+        reader = partial(_on_part, self.recipe, self.intake.weight_unit, self._starts, task)
+        return (self.source if all_columns else self._needed).map(reader)
+
+    def preview(self, size: int) -> tuple[Block, Ints]:
+        """All the rows or a random `size` or so, and their positions among the rows used."""
+        blocks, positions = zip(*self.map(partial(_drawn, size / self.intake.used)), strict=True)
+        return stack(list(blocks)), np.concatenate(positions)
+
+
+def _drawn(share: float, block: Block) -> tuple[Block, Ints]:
+    kept = np.flatnonzero(positional_draws(block, 0) < share)
+    return block.take(kept), block.start + kept
+
+
+def _on_block(task: Callable[[Block], Sums], part: Part, block: Block, used: Mask | None) -> Sums:
+    return task(block)
+
+
+def _on_part(
+    recipe: Recipe,
+    weight_unit: float,
+    starts: dict[tuple[int, int], int],
+    task: Callable[[Part, Block, Mask | None], Sums],
+    part: Part,
+) -> Sums:
+    columns, used = recipe.complete(part)
+    if part.weights is None:
+        return task(part, Block(columns, np.ones(columns.shape[1]), starts[part.key]), used)
+    positive = part.weights > 0
+    if not positive.all():
+        columns = columns.compress(positive if used is None else positive[used], axis=1)
+        used = positive if used is None else used & positive
+    weights = (part.weights if used is None else part.weights[used]) / weight_unit
+    return task(part, Block(columns, weights, starts[part.key]), used)
+
+
+def read_table(
+    data: Any,
+    columns: Columns = None,
+    weights: Any = None,
+    impute: bool = False,
+    *,
+    varying: bool = False,
+    as_in_r: bool = False,
+) -> Table:
+    """Choose and check the variables of `data`.
+
+    Constants stay when the user chose the columns or gave an array, unless the method needs
+    `varying` ones. `as_in_r` keeps every numeric column.
+    """
+    if not isinstance(impute, bool | np.bool_):
+        raise InputError(f"impute must be True (fill gaps with means) or False, not {impute!r}.")
+    source, weight_name = open_source(data, weights, keep=True)
+    recipe, set_aside = _candidates(source.head, columns, weight_name)
+    choosing = columns is None and is_labelled(data) and not as_in_r
+    texts = [name for name, kind in set_aside.items() if kind == "text" and columns is None]
+    found = survey(source.narrow([*recipe.inputs, *texts]), recipe, texts, impute)
+    for name, census in found.texts.items():
+        if not is_identifier(name, whole=True, counts_rows=False, rows=found.rows):
+            census.refuse_numbers(name)
+    if not found.rows:
+        raise InputError(
+            "The table is empty: it has no rows. Check the filter or file it came from."
+        )
+    if not recipe.variables:
+        raise InputError(
+            f"The table has no numeric column; it has {listed(source.head.columns.tolist())}. "
+            "Convert the measurements to numbers."
+        )
+
+    def drop(unwanted: Mask, why: str) -> None:
+        nonlocal recipe, found
+        if not unwanted.any():
+            return
+        set_aside.update({recipe.variables[place]: why for place in np.flatnonzero(unwanted)})
+        recipe = recipe.keep(~unwanted)
+        if found.gaps[unwanted].any() or found.gaps[~unwanted].all():  # the usable rows may change
+            found = survey(source.narrow(recipe.inputs), recipe, [], impute)
+        else:
+            found = found.keep(~unwanted)
+
+    if choosing and not (identifiers := _identifiers(recipe, found)).all():
+        drop(identifiers, "identifier")
+    _refuse_gaps(recipe, found, impute)
+    constant = _constants(recipe, found, as_in_r)
+    if choosing or varying:
+        drop(constant, "constant")
+    if impute:
+        recipe = replace(recipe, fill=tuple((found.sums[0] / found.sums[1]).tolist()))
+    named = "" if weight_name is None else str(weight_name)
+    return _table(source, recipe, found, set_aside, None if weights is None else named)
+
+
+def read_new(data: Any, recipe: Recipe, weights: Any = None) -> Table:
+    """Other rows, read by a fitted model's recipe."""
+    source = open_new(data, recipe, weights)
+    found = survey(source.narrow(recipe.inputs), recipe, [], recipe.fill is not None)
+    if not found.count:
+        raise InputError(f"No row has a value in each of {listed(recipe.inputs)}.")
+    return _table(source, recipe, found, {}, None if weights is None else "")
+
+
+def open_new(data: Any, recipe: Recipe, weights: Any = None) -> Source:
+    """The source of other rows. Columns are matched by name; an array's, by position."""
+    source, _ = open_source(data, weights)
+    names = recipe.inputs
+    if not is_labelled(data) and not all(isinstance(name, int) for name in names):
+        if source.head.shape[1] != len(names):
+            raise InputError(
+                f"The array has {source.head.shape[1]} columns, but the model needs {len(names)}: "
+                f"{listed(names)}."
+            )
+        return open_source(source.frame.set_axis(names, axis=1), weights)[0]
+    find_columns(source.head.columns, names)
+    return source
+
+
+def _table(
+    source: Source,
+    recipe: Recipe,
+    found: Survey,
+    set_aside: dict[Hashable, str],
+    weights: str | None,
+) -> Table:
+    imputed = int(found.gaps.sum()) - found.blank * len(found.gaps) if recipe.fill else 0
+    # Whole-number weights count rows. Others say nothing of the sample's size, so they average 1.
+    unit = 1.0 if found.whole_weights else found.mass / found.count
+    intake = Intake(
+        rows=found.rows,
+        used=found.count,
+        incomplete=found.rows - found.placed,
+        imputed=imputed,
+        set_aside=tuple(set_aside.items()),
+        weights=weights,
+        counts=found.whole_weights,
+        weight_unit=unit,
+    )
+    starts = dict(zip(found.used, accumulate(found.used.values(), initial=0), strict=False))
+    return Table(source, recipe, intake, source.narrow(recipe.inputs), starts)
+
+
+def _candidates(
+    head: pd.DataFrame, columns: Columns, weight_name: Hashable | None
+) -> tuple[Recipe, dict[Hashable, str]]:
+    """The variables that `columns` asks for, and the kind of each other column."""
+    names = head.columns.tolist()
+    dtypes = head.dtypes.tolist()
+    kinds = {name: kind_of(dtypes[place], head, place) for place, name in enumerate(names)}
+    if weight_name is not None:
+        kinds[weight_name] = "weights"
+    numeric = [name for name, kind in kinds.items() if kind == "number"]
+    if columns is None:
+        recipe = Recipe(tuple(numeric))
+    elif isinstance(columns, str) and columns not in kinds and set(columns) & set("~+("):
+        terms = formula.parse(columns, numeric)
+        recipe = Recipe(tuple(terms), tuple(terms.values()))
+    else:
+        wanted = [columns] if np.isscalar(columns) else list(columns)
+        recipe = Recipe(tuple(names[place] for place in find_columns(head.columns, wanted)))
+        if len(set(recipe.variables)) < len(wanted):
+            raise InputError(f"columns= repeats a name: {listed(wanted)}. Give each once.")
+    if columns is not None and not recipe.inputs:
+        raise InputError(f"columns={columns!r} names no column. Name at least one.")
+    read = {names[place] for place in find_columns(head.columns, recipe.inputs)}
+    others = {name: kind for name, kind in kinds.items() if name not in read}
+    return recipe, {
+        name: "not chosen" if kind == "number" else kind for name, kind in others.items()
+    }
+
+
+def _identifiers(recipe: Recipe, found: Survey) -> Mask:
+    rows = found.rows - found.blank
+    # Only the first rows of each part were judged, so the range must agree with them.
+    counting = (
+        found.counting & found.whole & (found.high - found.low >= found.count - 1) & (rows > 2)
+    )
+    facts = zip(recipe.variables, found.whole.tolist(), counting.tolist(), strict=True)
+    return np.array([is_identifier(name, whole, counts, rows) for name, whole, counts in facts])
+
+
+def _refuse_gaps(recipe: Recipe, found: Survey, impute: bool) -> None:
+    rows, gaps = found.rows - found.blank, found.gaps - found.blank
+    worst = int(gaps.argmax())
+    if gaps[worst] == rows or (gaps[worst] > MOST_GAPS * rows and not impute):
+        raise InputError(
+            f"Column {recipe.variables[worst]!r} is almost all gaps: {found.gaps[worst]:,} of "
+            f"{found.rows:,} rows. Leave it out with columns=, or drop those rows yourself."
+        )
+    if found.placed < FEWEST_COMPLETE * rows:
+        names = [recipe.variables[place] for place in np.argsort(-gaps)[:3] if gaps[place]]
+        raise InputError(
+            f"Only {found.placed:,} of {found.rows:,} rows are complete; {listed(names)} have the "
+            "most gaps. Choose fewer columns, or fill gaps with impute=True."
+        )
+    if found.count < 2:
+        raise InputError(
+            f"At least 2 complete rows with positive weight are needed, but there are {found.count}."
+        )
+
+
+def _constants(recipe: Recipe, found: Survey, allow_all: bool) -> Mask:
+    size, span = np.maximum(-found.low, found.high), found.high - found.low
+    constant = ~(span > 4e-16 * size)  # 0.1 + 0.2 and 0.3 are the same value
+    if (extreme := ~constant & ((size > _LARGEST) | (span < _SMALLEST))).any():
+        place = int(extreme.argmax())
+        raise InputError(
+            f"Column {recipe.variables[place]!r} runs from {found.low[place]:g} to "
+            f"{found.high[place]:g}, too extreme to square. Rescale it, or mark codes as missing."
+        )
+    if constant.all() and not allow_all:
+        raise InputError(
+            f"Every numeric column is constant ({listed(recipe.variables)}), so there is only 1 "
+            "distinct row. Give columns that vary."
+        )
+    return constant

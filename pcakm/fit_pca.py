@@ -1,0 +1,124 @@
+"""The verbs that scale and decompose a table."""
+
+import warnings
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pcakm.core.moments import Moments, group_moments, merge, present_moments
+from pcakm.core.rows import Block
+from pcakm.data import limits
+from pcakm.data.alongside import aligned
+from pcakm.data.names import listed
+from pcakm.data.opening import open_source
+from pcakm.data.prepared import Prepared, check_pca_size
+from pcakm.data.recipe import Mask, Recipe
+from pcakm.data.source import Part
+from pcakm.data.table import Columns, Table, read_table
+from pcakm.errors import InputError, SetAsideWarning
+from pcakm.results.pca_result import PCAResult
+from pcakm.results.sums import SumsOfSquares, split_squares
+
+
+def scale(data: Any, *, columns: Columns = None, weights: Any = None) -> Any:
+    """The numeric columns, centred and divided by their standard deviations (divisor n - 1).
+
+    Gaps stay gaps. A constant or identifier column is left out, with a warning that names it.
+
+    In R: `scale(x)`.
+
+    >>> import pcakm
+    >>> pcakm.scale(pcakm.datasets.iris()).head(1).round(3)
+       Sepal.Length  Sepal.Width  Petal.Length  Petal.Width
+    0        -0.898        1.016        -1.336       -1.311
+    """
+    # Imputing keeps the rows with gaps in view; their filled values are not used.
+    table = read_table(data, columns, weights, impute=True, varying=True)
+    _warn_of_set_aside(table)
+    moments = merge(table.map_parts(partial(_column_moments, table.recipe)))
+    return table.source.per_row(partial(_scaled, table.recipe, moments))
+
+
+def _column_moments(recipe: Recipe, part: Part, block: Block, used: Mask | None) -> Moments:
+    values = recipe.values(part)[0]
+    values = values if used is None else values.compress(used, axis=1)
+    return present_moments(values, block.weights, np.zeros(len(block), np.int64), 1)
+
+
+def _scaled(recipe: Recipe, moments: Moments, part: Part) -> pd.DataFrame:
+    values = recipe.values(part)[0] - moments.means
+    values /= moments.deviations
+    return pd.DataFrame(values.T, part.frame.index, pd.Index(recipe.variables), copy=False)
+
+
+def pca(
+    data: Any,
+    *,
+    scale: bool = True,
+    columns: Columns = None,
+    weights: Any = None,
+    impute: bool = False,
+    seed: int = 0,
+) -> PCAResult:
+    """The principal components of the numeric columns, scaled unless `scale` is false.
+
+    `seed` serves only the parallel analysis.
+
+    In R: `prcomp(x, scale. = TRUE)`.
+
+    >>> import pcakm
+    >>> components = pcakm.pca(pcakm.datasets.iris())
+    >>> components.cumulative.round(4).tolist()
+    [0.7296, 0.9581, 0.9948, 1.0]
+    >>> components.n_components(0.8), components.n_components("kaiser")
+    (2, 1)
+    """
+    table = read_table(data, columns, weights, impute, varying=scale)
+    check_pca_size(table)
+    prepared = Prepared.of(table)
+    return PCAResult(
+        prepared, prepared.components(scale), scale, limits.whole_number("seed", seed, 0)
+    )
+
+
+def sums_of_squares(
+    data: Any, labels: Any, *, scale: bool = False, columns: Columns = None, weights: Any = None
+) -> SumsOfSquares:
+    """How much of the table's sum of squares any grouping explains.
+
+    `labels` is a column name, or a value for each row. Rows without a label are left out.
+
+    In R: `totss`, `tot.withinss` and `betweenss` of a `kmeans` result.
+
+    >>> import pcakm
+    >>> round(pcakm.sums_of_squares(pcakm.datasets.iris(), "Species").explained, 4)
+    0.8689
+    """
+    source, _ = open_source(data)
+    if source.lazy:
+        raise InputError("sums_of_squares needs a table in memory. Call .compute() on it first.")
+    groups, name = aligned(source.frame, labels, "labels")
+    codes, levels = pd.factorize(groups)
+    if not len(levels):
+        raise InputError("No row has a label. Give labels that are not all missing.")
+    if name is not None and columns is None:
+        data = source.frame.drop(columns=name)
+    table = read_table(data, columns, weights, varying=scale)
+
+    def measure(part: Part, block: Block, used: Mask | None) -> Moments:
+        own = codes[part.key[1] :][: len(part.frame)]
+        own = own if used is None else own[used]
+        # Rows without a label form one more group, which is then dropped.
+        return group_moments(block, own % (len(levels) + 1), len(levels) + 1)
+
+    clusters = merge(table.map_parts(measure)).take(np.arange(len(levels)))
+    divisors = clusters.pooled().deviations[0] if scale else np.ones(clusters.means.shape[1])
+    return SumsOfSquares(*split_squares(clusters, divisors, table.intake.weight_unit))
+
+
+def _warn_of_set_aside(table: Table) -> None:
+    for why in "identifier", "constant":
+        if names := [name for name, reason in table.intake.set_aside if reason == why]:
+            warnings.warn(f"Set aside: {listed(names)} ({why}).", SetAsideWarning, stacklevel=3)

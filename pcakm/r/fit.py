@@ -1,0 +1,67 @@
+"""R's `kmeans`, label for label."""
+
+from typing import Any
+
+import numpy as np
+
+from pcakm.core.r_kmeans import LARGEST_SEED, r_kmeans
+from pcakm.core.sample import every_row
+from pcakm.core.space import Space
+from pcakm.data import limits
+from pcakm.data.centres import read_centres
+from pcakm.data.table import Columns, read_table
+from pcakm.errors import InputError
+from pcakm.kernels.jit import Floats
+from pcakm.results.assembly import shared_fields
+from pcakm.results.kmeans_result import RKMeansResult
+
+_ALGORITHMS = ("Hartigan-Wong", "Lloyd", "Forgy", "MacQueen")
+
+
+def kmeans(
+    data: Any,
+    k: Any,
+    *,
+    nstart: int = 1,
+    seed: int = 0,
+    algorithm: str = "Hartigan-Wong",
+    iter_max: int = 10,
+    columns: Columns = None,
+) -> RKMeansResult:
+    """What R 3.6 and later returns, with the same numbering, sums of squares and iterations.
+
+    `k` is a number of clusters or a table of starting centres. The defaults are R's, and so are
+    the warnings about a run that stops early. As in R, every numeric column is clustered; rows
+    with gaps are left out, as by `na.omit`.
+
+    In R: `set.seed(seed); kmeans(x, k, iter.max, nstart, algorithm)`.
+
+    >>> import pcakm
+    >>> pcakm.r.kmeans(pcakm.datasets.iris(), 3, nstart=25, seed=42).sizes.tolist()
+    [50, 62, 38]
+    """
+    settings = {
+        "nstart": limits.whole_number("nstart", nstart, most=limits.MAX_RUNS),
+        "seed": limits.whole_number("seed", seed, -LARGEST_SEED, LARGEST_SEED),
+        "algorithm": limits.one_of("algorithm", algorithm, _ALGORITHMS),
+        "iter_max": limits.whole_number("iter_max", iter_max),
+    }
+    table = read_table(data, columns, as_in_r=True)
+    if table.source.lazy:
+        raise InputError("R's kmeans needs a table in memory. Use pcakm.kmeans for a Dask table.")
+    start: int | Floats
+    if np.isscalar(k):
+        start = limits.whole_number("k", k, most=limits.MAX_K)
+    else:
+        start = read_centres(k, table, None)
+    values = every_row(table).columns
+    fit = r_kmeans(values, start, **settings)  # type: ignore[arg-type]
+    as_given = Space(np.zeros(len(values)), np.ones(len(values)))
+    return RKMeansResult(
+        **shared_fields(table, as_given, fit.centres, labels=fit.labels),
+        settings=settings | {"scale": False, "init": None if isinstance(start, int) else "given"},
+        converged=fit.converged,
+        iterations=fit.iterations,
+        ifault=fit.ifault,
+        _start=None if isinstance(start, int) else start,
+    )

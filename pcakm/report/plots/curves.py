@@ -1,0 +1,125 @@
+"""Plots against k, and the poster's sorted inertias."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from pcakm.report.plots import style
+
+_LINES = ["-", "--", "-.", ":"]
+
+
+def curvature(explained: pd.Series, bend: pd.Series, elbow: int, ax: Axes | None) -> Any:
+    """One space's explained variance with its curvature: the paper's Figures 2 to 6."""
+    ax = style.panel(ax)
+    ax.plot(explained, "o-", color=style.colour(0), markersize=4, label="Explained variance")
+    ax.plot(bend, "s--", color=style.colour(1), markersize=4, label="Curvature")
+    style.ring(ax, elbow, explained[elbow])
+    ax.set_title(f"{explained.name}: k = {elbow}, explaining {explained[elbow]:.4f}", fontsize=11)
+    ax.set_ylim(top=1.08)
+    ax.legend(loc="center right", frameon=False, fontsize=9)
+    style.k_axis(ax)
+    return style.figure_of(ax)
+
+
+def measure(
+    table: pd.DataFrame, elbows: pd.Series, kind: str, threshold: float, ax: Axes | None
+) -> Any:
+    """All the spaces under one measure: the paper's Figures 7 and 8."""
+    ax = style.panel(ax)
+    for number, (space, curve) in enumerate(table.items()):
+        size = 7 if space == "SO" else 4
+        ax.plot(
+            curve,
+            color=style.colour(number),
+            marker=style.marker(number),
+            markersize=size,
+            label=space,
+        )
+        style.ring(
+            ax, elbows[space], curve[elbows[space]], "Elbow" if space == table.columns[-1] else None
+        )
+    ax.axhline(threshold, color=style.GREY, linestyle=":", label=f"Threshold {threshold:g}")
+    ax.set(title=f"{kind.capitalize()} measure", ylabel="Explained variance", ylim=(-0.05, 1.05))
+    ax.legend(frameon=False, fontsize=9, ncols=2)
+    style.k_axis(ax)
+    return style.figure_of(ax)
+
+
+def overview(
+    measures: dict[str, pd.DataFrame], bends: pd.DataFrame, elbows: pd.Series, threshold: float
+) -> Any:
+    """Each space with its curvature, then all of them under each measure."""
+    spaces = bends.columns
+    rows = -(-len(spaces) // 2)
+    figure = style.new_figure(9.6, 3.0 * rows + 3.6)
+    grid = figure.add_gridspec(rows + 1, 2, height_ratios=[3.0] * rows + [3.6])
+    for place, space in enumerate(spaces):
+        curvature(
+            measures["local"][space], bends[space], elbows[space], figure.add_subplot(grid[place])
+        )
+    for place, (kind, table) in enumerate(measures.items()):
+        measure(table, elbows, kind, threshold, figure.add_subplot(grid[rows, place]))
+    return figure
+
+
+def evidence(table: pd.DataFrame, space: str, k: int, ax: Axes | None) -> Any:
+    """The four classical rules, with a line at the chosen k."""
+    titles = {
+        "curvature": "Curvature",
+        "gap": "Gap ± standard error",
+        "silhouette": "Mean silhouette",
+        "calinski_harabasz": "Calinski-Harabasz",
+    }
+    for each, (column, title) in zip(style.panels(ax, 2, 2), titles.items(), strict=True):
+        error = table["gap_se"] if column == "gap" else None
+        values = table[column].where(np.isfinite(table[column]))
+        each.errorbar(table.index, values, error, fmt="o-", color=style.colour(0), markersize=4)
+        each.axvline(k, color=style.GREY, linestyle=":", label=f"Chosen k = {k}")
+        each.set(title=f"{title} in {space}", xlim=(0.5, len(table) + 0.5))
+        style.k_axis(each)
+    each.legend(frameon=False, fontsize=9)
+    return style.figure_of(each)
+
+
+def criteria(table: pd.DataFrame, chosen: tuple[int, str, str], ax: Axes | None) -> Any:
+    """BIC, AIC and ICL for each k and kind of covariance. A gap is a collapsed fit."""
+    ax = style.panel(ax, 7.2)
+    k, covariance, criterion = chosen
+    kinds = table.groupby("covariance", sort=False)
+    for number, (kind, fits) in enumerate(kinds):
+        for place, name in enumerate(("bic", "aic", "icl")):
+            shade = number if kinds.ngroups > 1 else place
+            ax.plot(
+                fits["k"],
+                fits[name],
+                _LINES[place],
+                color=style.colour(shade),
+                marker=style.marker(shade),
+                markersize=4,
+                alpha=1.0 if name == criterion else 0.55,
+                label=f"{name.upper()}, {kind}",
+            )
+    style.ring(
+        ax, k, table.set_index(["k", "covariance"]).loc[(k, covariance), criterion], "Chosen"
+    )
+    ax.set(
+        title=f"Lowest {criterion.upper()}: k = {k}, {covariance}",
+        ylabel="Criterion (lower is better)",
+    )
+    ax.legend(frameon=False, fontsize=9, loc="upper left", bbox_to_anchor=(1, 1))
+    style.k_axis(ax)
+    return style.figure_of(ax)
+
+
+def sorted_inertias(runs: pd.DataFrame, ax: Axes | None) -> Any:
+    """Each start's inertias from best to worst: the poster's Figure 1."""
+    ax = style.panel(ax)
+    for number, (start, inertias) in enumerate(runs.groupby("start", sort=False)["wcss"]):
+        ranks, line = np.arange(1, len(inertias) + 1), _LINES[number % len(_LINES)]
+        ax.plot(ranks, np.sort(inertias), line, color=style.colour(number), label=start)
+    ax.set(title="Sorted inertias", xlabel="Runs, from best to worst", ylabel="Inertia (WCSS)")
+    ax.legend(frameon=False, fontsize=9)
+    return style.figure_of(ax)

@@ -1,0 +1,26 @@
+"""Reads a saved result."""
+
+from pcakm.data.writing import PathLike
+from pcakm.results import saving
+from pcakm.results.clustering import Clustering
+from pcakm.results.kmeans_result import KMeansResult, RKMeansResult
+from pcakm.results.mixture_result import MixtureResult
+from pcakm.results.search_result import SearchResult
+
+_KINDS = {kind.kind: kind for kind in (SearchResult, KMeansResult, RKMeansResult, MixtureResult)}
+
+
+def load(path: PathLike) -> Clustering:
+    """Read what `result.save(path)` wrote. It predicts exactly as the result did.
+
+    The file holds none of the fitted rows, so give a table to `predict`, `augment` or `profile`.
+
+    In R: `readRDS(path)`.
+
+    >>> import pcakm
+    >>> iris = pcakm.datasets.iris()
+    >>> pcakm.kmeans(iris, 3).save("model.json")
+    >>> pcakm.load("model.json").predict(iris.head(2)).tolist()
+    [2, 2]
+    """
+    return saving.restore(path, _KINDS)
