@@ -75,8 +75,9 @@ def run_search(
     outcome = core.search(families, pca, request)
     decision, space, centres = outcome.decision, outcome.space, outcome.fit.centres
     if decision.space == "SO":  # undo the rotation, which only served to share work
-        assert space.basis is not None
-        space, centres = Space(space.origin, space.scale), centres @ space.basis.T
+        basis, space = space.basis, Space(space.origin, space.scale)
+        assert basis is not None
+        centres = centres @ basis.T
     fields = shared_fields(table, space, centres)
 
     # The chosen cell was finished further than the rest, in every space that shares it.

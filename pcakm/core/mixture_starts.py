@@ -20,7 +20,7 @@ from pcakm.kernels.jit import Floats, Ints
 _RACE_ROWS, _ROWS_PER_MEAN = 4096, 20
 _SMALL_GRID = 100  # k times columns, up to which every smaller k is fitted too
 _ALIKE = 1.5  # standardising barely changes k-means where spreads are within this ratio
-_THOROUGH, _FRUGAL = (3, 60), (1, 5)  # components to split, and the race's horizon
+_THOROUGH, _FRUGAL = (2, 60), (1, 5)  # components to split, and the race's horizon
 _POWER_STEPS = 6
 
 
@@ -79,8 +79,8 @@ class _Track:
         counts = [min(k, len(rows)) for k in ks]
         centres = [explore(view, counts, self._seed, effort=0.0) for view in self._views]
         for k, *candidates in with_progress(zip(ks, *centres, strict=True), len(ks), "Starting"):
-            partitions = [
-                nearest(view.columns, sets[0])[0]
+            partitions = [  # sorted centres, because their order can depend on the units
+                nearest(view.columns, sets[0][np.lexsort(sets[0].T)])[0]
                 for view, sets in zip(self._views, candidates, strict=True)
             ]
             for kind in covariances:
@@ -96,7 +96,7 @@ class _Track:
 
     def _splits(self, climb: Climb, count: int) -> Iterator[Floats]:
         """Cut each of the largest components across its longest axis, and into core and halo."""
-        shares, log_density = posterior(climb.factors, self.rows.columns)
+        shares, log_density = posterior(climb.parameters, self.rows.columns)
         masses = shares @ self.rows.weights
         for c in _descending(masses / climb.mass)[:count]:
             own = shares[c] * self.rows.weights / masses[c]

@@ -69,7 +69,7 @@ def group_moments(block: Block, labels: Ints, groups: int) -> Moments:
 def present_moments(
     values: Iterable[Floats], weights: Floats, labels: Ints, groups: int
 ) -> Moments:
-    """Moments that pass over NaN. Each column and group, column by column, is a group of its own."""
+    """Moments that pass over NaN. Each pair of column and group is a group, column by column."""
     parts = []
     for column in values:
         present = np.isfinite(column)

@@ -50,7 +50,7 @@ def enough_rows(k: int, distinct: int) -> None:
     """Refuse more clusters than there are distinct rows."""
     if k > distinct:
         raise InputError(
-            f"k is {k}, but the table has only {distinct} distinct rows. Use k = {distinct} or less."
+            f"k is {k}, but the table has only {distinct} distinct rows. Use a smaller k."
         )
 
 

@@ -55,7 +55,7 @@ def _as_frame(data: Any, keep: bool) -> pd.DataFrame:
     if isinstance(data, str | os.PathLike):
         raise InputError(f"Expected a table, not {data!r}. Read a file first, with pcakm.read.")
     if isinstance(data, np.ma.MaskedArray):
-        data = data.astype(float).filled(np.nan)
+        data = np.ma.filled(data.astype(float), np.nan)
     try:
         array = np.asarray(data)
     except ValueError as error:

@@ -255,7 +255,7 @@ def _refuse_gaps(recipe: Recipe, found: Survey, impute: bool) -> None:
         )
     if found.count < 2:
         raise InputError(
-            f"At least 2 complete rows with positive weight are needed, but there are {found.count}."
+            f"At least 2 complete rows with positive weight are needed, not {found.count}."
         )
 
 

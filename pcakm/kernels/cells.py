@@ -14,8 +14,8 @@ def cut_cells(rows: Floats, weights: Floats, limit: int, labels: Ints) -> int:
     """
     count, width = rows.shape
     order = np.empty(count, np.int64)
-    for i in range(count):
-        order[i] = i
+    for row in range(count):
+        order[row] = row
     begin, end, axis = (
         np.empty(limit, np.int64),
         np.empty(limit, np.int64),
@@ -58,7 +58,7 @@ def cut_cells(rows: Floats, weights: Floats, limit: int, labels: Ints) -> int:
                 order[place], order[low] = order[low], row
                 low += np.uint64(rows[np.uint64(row), along] < at)
             if begin[parent] < np.int64(low) < end[parent]:
-                middle = np.int64(low)
+                middle = int(np.int64(low))
             squares[parent] = 0.0  # if only rounding spreads the cell, it stays whole
         if middle < 0:
             break

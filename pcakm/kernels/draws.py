@@ -53,6 +53,7 @@ def spread_centres(
             for d in range(len(columns)):
                 centres[c, d] = columns[d, drawn]
         if c < len(centres) - 1:
-            fill_distances(columns, np.int64(0), rows, centres[c : c + 1], latest)
+            start = rows - rows  # a literal zero would have numba compile the callee again
+            fill_distances(columns, start, rows, centres[c : c + 1], latest)
             for i in range(rows):
                 reach[i] = latest[0, i] if c == 0 or latest[0, i] < reach[i] else reach[i]

@@ -26,10 +26,10 @@ def add_segment(
         for i in range(stride, count + 1, 2 * stride):
             low = max(cuts[i], cuts[i - stride])
             high = min(i - 1, cuts[i + stride]) if i + stride <= count else i - 1
-            best, place = -np.inf, np.uint64(high)
+            best, place = -np.inf, high
             for j in range(np.uint64(min(low, high)), np.uint64(high + 1)):
                 between = before[j] + (moment[i] - moment[j]) ** 2 / max(mass[i] - mass[j], least)
                 if between > best:
-                    best, place = between, j
+                    best, place = between, np.int64(j)
             after[i], cuts[i] = best, place
         stride //= 2

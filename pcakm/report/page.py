@@ -5,7 +5,7 @@ import html
 import io
 import platform
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from importlib.metadata import version
 from typing import Any
 
@@ -20,7 +20,7 @@ _CAPTIONS = {
     "criteria": "Information criteria of the models tried. The ring marks the chosen one.",
     "clusters": f"The rows by cluster; at most about {style.MOST_POINTS:,} are drawn.",
     "profile": "Cluster means, coloured by their distance from the overall mean.",
-    "silhouette": "Silhouette widths: near 1 a row sits well inside its cluster, near 0 on a border.",
+    "silhouette": "Silhouette widths: near 1 a row is deep in its cluster, near 0 on a border.",
 }
 _LIBRARIES = ("pcakm", "numpy", "pandas", "numba", "matplotlib")
 _STYLE = """
@@ -45,7 +45,7 @@ img { max-width: 100%; }
 def report_page(
     summary: Summary,
     profile: Summary,
-    plots: dict[str, Callable[[None], Any]],
+    plots: Mapping[str, Callable[[None], Any]],
     methods: str,
     settings: dict[str, Any],
 ) -> str:

@@ -76,14 +76,13 @@ class KMeansResult(Clustering):
                 f"bound of {number(self.lower_bound)}."
             )
         else:
-            quality = (
-                "Ding and He's lower bound is zero for this k, so it cannot vouch for the fit."
-            )
+            quality = "Ding and He's lower bound is zero for this k, so it says nothing here."
         repaired = f" Repaired: {plural(self.repairs, 'empty cluster')}." if self.repairs else ""
         return [f"Found by {self._how()}. {quality}{repaired}"]
 
     def _methods(self) -> str:
-        return f"The rows were divided into {plural(self.k, 'cluster')} by k-means, using {self._how()}."
+        clusters = plural(self.k, "cluster")
+        return f"The rows were divided into {clusters} by k-means, using {self._how()}."
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -145,9 +145,9 @@ class MixtureResult(Clustering):
             else ""
         )
         return (
-            f"A Gaussian mixture of {plural(self.k, 'component')} with {self.covariance} covariance "
-            f"was fitted{self._where} by the EM algorithm, started from k-means partitions.{choice} "
-            "Each row was assigned to its most probable component."
+            f"A Gaussian mixture of {plural(self.k, 'component')} with {self.covariance} "
+            f"covariance was fitted{self._where} by the EM algorithm, started from k-means "
+            f"partitions.{choice} Each row was assigned to its most probable component."
         )
 
     def _usual_plot(self) -> str:

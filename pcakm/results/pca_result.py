@@ -123,7 +123,8 @@ class PCAResult:
                 Exhibit("Components", self.tidy().set_index("component")),
                 Exhibit("Loadings of the leading components", self.loadings.iloc[:, :6]),
                 f"Components to keep: {self.n_components(0.8)} for 80% of the variance, "
-                f"{self.n_components(0.9)} for 90%, {self.n_components('kaiser')} by Kaiser's rule.",
+                f"{self.n_components(0.9)} for 90%, {self.n_components('kaiser')} by Kaiser's "
+                "rule.",
             ],
         )
 
@@ -163,4 +164,5 @@ class PCAResult:
         return float(self._prepared.moments.masses[0])
 
     def __repr__(self) -> str:
-        return f"<PCAResult: {len(self._names)} components, the first explains {self.explained.iloc[0]:.1%}>"
+        first = self.explained.iloc[0]
+        return f"<{len(self._names)} principal components, the first explaining {first:.1%}>"

@@ -154,7 +154,8 @@ class SearchResult(Clustering):
             ),
             Exhibit("Global measure: share of the whole table (* elbow)", marked(self.global_ev)),
             f"The paper's curvature elbow is {bends}.",
-            f"Decision: k = {self.k} in {self.space}. {self._decision.reason} {self._cautions()}".strip(),
+            f"Decision: k = {self.k} in {self.space}. {self._decision.reason}",
+            self._cautions(),
         ]
 
     def _cautions(self) -> str:
@@ -163,7 +164,7 @@ class SearchResult(Clustering):
         if not self.met and self.k > 1:
             least = f"k = {self.k_needed}" if self.k_needed else f"more than {k_max} clusters"
             notes.append(
-                f"The threshold of {threshold:g} is not met; in {self.space} that would take {least}."
+                f"The threshold of {threshold:g} is not met; in {self.space} that takes {least}."
             )
         if k_max < self.settings["k_max"]:
             notes.append(f"k was capped at {k_max}, as the table has only {k_max} distinct rows.")
@@ -179,8 +180,9 @@ class SearchResult(Clustering):
     def _methods(self) -> str:
         settings, local = self.settings, self.local_ev
         return (
-            f"Following Yoo (2022), k-means was run for k from 1 to {len(local)} in the whole table "
-            f"(SO) and in the principal subspaces {', '.join(local.columns[1:])}, using {ENGINE}. "
+            f"Following Yoo (2022), k-means was run for k from 1 to {len(local)} in the whole "
+            f"table (SO) and in the principal subspaces {', '.join(local.columns[1:])}, using "
+            f"{ENGINE}. "
             f"The number of clusters was judged by {_RULES[settings['elbow']]}, and the space by "
             f"the {settings['measure']} explained variance against a threshold of "
             f"{settings['threshold']:g}. This gave {plural(self.k, 'cluster')} in {self.space}, "

@@ -23,7 +23,11 @@ def scatter(coordinates: pd.DataFrame, labels: pd.Series | None, ax: Axes | None
     jitter = np.random.default_rng(0).uniform(-0.3, 0.3, len(x))
     y = codes + jitter if flat else coordinates.iloc[:, 1].to_numpy()
     crowded = len(x) > 1500
-    look = {"markersize": 2 if crowded else 4.5, "alpha": 0.5 if crowded else 0.8, "mew": 0}
+    look: dict[str, Any] = {
+        "markersize": 2 if crowded else 4.5,
+        "alpha": 0.5 if crowded else 0.8,
+        "mew": 0,
+    }
     handles = [
         ax.plot(
             x[codes == code],
@@ -32,7 +36,7 @@ def scatter(coordinates: pd.DataFrame, labels: pd.Series | None, ax: Axes | None
             color=style.colour(code),
             rasterized=crowded,
             **look,
-        )[0]  # type: ignore[arg-type]
+        )[0]
         for code in range(len(names))
     ]
     ax.set_xlabel(style.plain(coordinates.columns[0]))

@@ -73,14 +73,25 @@ def evidence(table: pd.DataFrame, space: str, k: int, ax: Axes | None) -> Any:
         "silhouette": "Mean silhouette",
         "calinski_harabasz": "Calinski-Harabasz",
     }
-    for each, (column, title) in zip(style.panels(ax, 2, 2), titles.items(), strict=True):
-        error = table["gap_se"] if column == "gap" else None
-        values = table[column].where(np.isfinite(table[column]))
-        each.errorbar(table.index, values, error, fmt="o-", color=style.colour(0), markersize=4)
-        each.axvline(k, color=style.GREY, linestyle=":", label=f"Chosen k = {k}")
-        each.set(title=f"{title} in {space}", xlim=(0.5, len(table) + 0.5))
+    table = table.where(np.isfinite(table))
+    axes = [ax] * len(titles) if ax else style.new_figure(8.4, 6.4).subplots(2, 2).ravel()
+    for number, (column, title) in enumerate(titles.items()):
+        each, values = style.panel(axes[number]), table[column]
+        error = table["gap_se"] if column == "gap" else 0 * values
+        if ax:  # sharing one panel, each runs from 0 to 1
+            span = values.max() - values.min()
+            values, error = (values - values.min()) / span, error / span
+        look: dict[str, Any] = {"color": style.colour(number), "marker": style.marker(number)}
+        each.errorbar(table.index, values, error, markersize=4, label=title, **look)
+        each.axvline(k, color=style.GREY, linestyle=":")
+        each.set(title=title, xlim=(0.5, len(table) + 0.5))
         style.k_axis(each)
-    each.legend(frameon=False, fontsize=9)
+    heading = f"Evidence in {space}; the dotted line is the chosen k = {k}"
+    if ax:
+        ax.set(title=heading, ylabel="Rescaled to run from 0 to 1")
+        ax.legend(fontsize=9)
+    else:
+        style.figure_of(each).suptitle(heading)
     return style.figure_of(each)
 
 

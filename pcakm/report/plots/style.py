@@ -47,17 +47,6 @@ def panel(ax: Axes | None, width: float = 6.4, height: float = 4.4) -> Axes:
     return ax
 
 
-def panels(ax: Axes | None, rows: int, columns: int) -> list[Axes]:
-    """A grid of panels, in a new figure or inside `ax`."""
-    if ax is None:
-        figure = new_figure(4.0 * columns, 3.2 * rows)
-        return [panel(each) for each in figure.subplots(rows, columns, squeeze=False).flat]
-    ax.set_axis_off()
-    corners = [(c / columns, 1 - (r + 1) / rows) for r in range(rows) for c in range(columns)]
-    size = 0.78 / columns, 0.7 / rows
-    return [panel(ax.inset_axes((x + 0.15 / columns, y + 0.15 / rows, *size))) for x, y in corners]
-
-
 def k_axis(ax: Axes) -> None:
     ax.set_xlabel("Number of clusters, k")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, nbins=11, min_n_ticks=1))
