@@ -16,7 +16,7 @@ from pcakm.core.mixture_em import (
 )
 from pcakm.core.rows import Block
 from pcakm.kernels.gaussian import CROSS, MASS, MEAN, VARIANCE, empty_panel
-from pcakm.kernels.gaussian_update import CONSTANT, FLAT, SPARSE, factorise
+from pcakm.kernels.gaussian_update import CONSTANT, FLAT, SPARSE
 from pcakm.kernels.jit import Floats, Ints
 
 COVARIANCES = ("spherical", "diagonal", "tied", "full")  # mclust's VII, VVI, EEE and VVV
@@ -34,13 +34,9 @@ class Mixture:
 
     def posterior(self, columns: Floats) -> tuple[Floats, Floats]:
         """Each component's probability for each row, with shape (k, rows), and the log density."""
-        parameters = _panel(self)
-        factors = np.zeros(parameters.shape)
-        if factorise(parameters, 0.0, factors):
-            raise ValueError("A mixture needs positive proportions and invertible covariances.")
         if len(columns) != self.means.shape[1]:
             raise ValueError(f"The mixture has {self.means.shape[1]} columns, not {len(columns)}.")
-        return posterior(factors, np.ascontiguousarray(columns, np.float64))
+        return posterior(_panel(self), np.ascontiguousarray(columns, np.float64))
 
 
 @dataclass(frozen=True)

@@ -59,8 +59,11 @@ def expectation(
     return Expectation(sums, loglik, classified)
 
 
-def posterior(factors: Floats, columns: Floats) -> tuple[Floats, Floats]:
+def posterior(parameters: Floats, columns: Floats) -> tuple[Floats, Floats]:
     """Each component's share of each row, with shape (k, rows), and each row's log density."""
+    factors = np.zeros(parameters.shape)
+    if factorise(parameters, 0.0, factors):
+        raise ValueError("A mixture needs positive proportions and invertible covariances.")
     rows = columns.shape[1]
     probabilities, log_density = np.empty((len(factors), rows)), np.empty(rows)
     shares, work = scratch(*factors.shape[:2])
@@ -132,6 +135,7 @@ class Climb:
             return self
         climb = Climb(self.parameters, self.covariance, mass)
         climb.iterations, climb._limit = self.iterations, self.iterations + MAX_ITERATIONS
+        climb._reach = self._reach
         return climb
 
     def wants(self, tolerance: float) -> bool:
