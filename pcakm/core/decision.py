@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from pcakm.core.count import Count, count_groups
 from pcakm.core.criteria import calinski_harabasz, gap_k, gap_statistic, mean_silhouettes
 from pcakm.core.curve import Curve
 from pcakm.core.elbow import curvature, peak_k
+from pcakm.kernels.jit import Floats
 
 # Each rule maps a curve and a seed to a k.
 RULES: dict[str, Callable[[Curve, int], int]] = {
@@ -16,8 +18,8 @@ RULES: dict[str, Callable[[Curve, int], int]] = {
         calinski_harabasz(curve.local, curve.sample.weights.sum())
     ),
 }
-ELBOWS = tuple(RULES)
-DEFAULT_ELBOW = "curvature"
+DEFAULT_ELBOW = "auto"
+ELBOWS = (DEFAULT_ELBOW, *RULES)
 
 
 @dataclass(frozen=True)
@@ -32,12 +34,58 @@ class Decision:
     widen: bool  # whether k_max looks too small
 
 
-def decide(curves: list[Curve], threshold: float, measure: str, elbow: str, seed: int) -> Decision:
-    """Choose among `curves`, of which the first is SO and the rest grow wider."""
+def decide(
+    curves: list[Curve],
+    threshold: float,
+    measure: str,
+    elbow: str,
+    seed: int,
+    basis: Floats | None = None,
+) -> Decision:
+    """Choose among `curves`, of which the first is SO and the rest grow wider.
+
+    `basis` holds the loadings of SO's components. The default rule needs them to see which of
+    the table's columns are discrete.
+    """
+    if elbow == DEFAULT_ELBOW:
+        return _decide_by_count(curves, count_groups(curves, basis, seed), threshold, measure)
     elbows = {curve.name: RULES[elbow](curve, seed) for curve in curves}
     winner, met, reason = _choose_space(curves, elbows, threshold, measure)
     k = elbows[winner.name]
     return Decision(winner.name, k, met, elbows, reason, widen=k == len(winner.local))
+
+
+def _decide_by_count(curves: list[Curve], count: Count, threshold: float, measure: str) -> Decision:
+    """Only the spaces that keep all the groups apart compete."""
+    k = count.elbows["SO"]
+    sentences = [_evidence(count)]
+    if count.groups == 1:
+        winner, met = curves[0], False
+    else:
+        keeping = [curve for curve in curves if count.elbows[curve.name] == k]
+        winner, met, choice = _choose_space(keeping, count.elbows, threshold, measure)
+        if merging := [name for name, elbow in count.elbows.items() if elbow < k]:
+            sentences.append(
+                f"Left out for mixing groups that a wider space separates: {', '.join(merging)}."
+            )
+        sentences.append(choice)
+        if k == count.groups and not count.recovered[winner.name]:
+            sentences.append(
+                "The k-means clusters do not match these groups; outliers, noise columns or"
+                " uneven shapes may be the cause."
+            )
+    return Decision(winner.name, k, met, count.elbows, " ".join(sentences), count.widen)
+
+
+def _evidence(count: Count) -> str:
+    if count.groups == 1:
+        return "There is no evidence of clusters: no valley in the density divides the rows."
+    if count.groups == count.clear:
+        return f"Clear valleys in the density divide the rows into {count.groups} groups."
+    return (
+        f"There are {count.groups} groups, some of which touch: explained variance has a sharp"
+        " elbow there, and the density dips between each two."
+    )
 
 
 def _choose_space(

@@ -1,0 +1,79 @@
+"""The bounded set of points on which the default rule looks for groups."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcakm.core.rows import Block
+from pcakm.kernels.jit import Floats, Ints
+
+# The cap on rows also keeps a slight dip among millions of rows from counting as a valley.
+_ROWS = 2000
+_COMPONENTS = 24
+_CELLS_PER_ROW = 10  # a grid of values with no more cells than this is bound to repeat its rows
+_SAME = 1e-6  # of a column's range; a rotation there and back moves a value by less
+
+
+@dataclass(frozen=True)
+class Points:
+    """Observations drawn from a sample, with discrete values smoothed."""
+
+    values: Floats  # a row for each point, in the leading components
+    weights: Floats  # the number of observations that each stands for
+    origins: Ints  # each point's row in the sample
+
+
+def draw_points(sample: Block, basis: Floats | None, seed: int) -> Points:
+    """Points from a centred `sample` of component scores, which `basis` maps to the columns.
+
+    Without `basis`, the sample's own coordinates are taken for the table's columns.
+    """
+    rng = np.random.default_rng(seed)
+    basis = np.eye(len(sample.columns)) if basis is None else basis
+    expected = _observations(sample, basis)
+    if expected.sum() > _ROWS:
+        # Half by weight and half by sum of squares, which keeps small far groups.
+        leading = sample.columns[:_COMPONENTS]
+        squares = sample.weights * np.einsum("ji,ji->i", leading, leading)
+        shares = sample.weights / sample.weights.sum() + squares / squares.sum()
+        expected = np.minimum(expected, _ROWS / 2 * shares)
+    ends = np.cumsum(expected)
+    origins = np.searchsorted(ends, np.arange(rng.random(), ends[-1]), side="right")
+    scores = sample.columns.take(origins, axis=1)
+    blur = np.array([_blur(column, rng) for column in basis @ scores])
+    values = scores[:_COMPONENTS].T + blur.T @ basis[:, :_COMPONENTS]
+    return Points(values, sample.weights[origins] / expected[origins], origins)
+
+
+def _observations(sample: Block, basis: Floats) -> Floats:
+    """How many independent observations each row is worth.
+
+    That is its weight, unless most rows repeat though the table has room for them to differ, as
+    with survey weights. Then every row would be a peak, so the typical row counts once.
+    """
+    typical = np.median(sample.weights)
+    if typical > 1 and len(sample) <= _ROWS:
+        levels = [len(_levels(column)) for column in basis @ sample.columns]
+        if np.log(levels).sum() <= np.log(_CELLS_PER_ROW * len(sample)):
+            return sample.weights
+    return sample.weights / typical
+
+
+def _levels(column: Floats) -> Floats:
+    """The column's distinct values, in order."""
+    ordered = np.sort(column)
+    return ordered[np.append(True, np.diff(ordered) > _SAME * (ordered[-1] - ordered[0]))]
+
+
+def _blur(column: Floats, rng: np.random.Generator) -> Floats:
+    """Shifts that spread each value halfway to the next levels, so that no step is a valley.
+
+    A gap more than twice as wide as those beside it is no rounding step, and mostly stays open.
+    """
+    levels = _levels(column)
+    if not 1 < len(levels) <= len(column) / 2:
+        return np.zeros(len(column))
+    gaps = np.pad(np.diff(levels), 1, "reflect")
+    steps = np.pad(np.minimum(gaps[1:-1], 2 * np.maximum(gaps[:-2], gaps[2:])), 1, "edge")
+    level = np.searchsorted(levels, column, side="right") - 1
+    return rng.uniform(-steps[level], steps[level + 1]) / 2
