@@ -1,0 +1,7 @@
+"""`python -m pcakm`."""
+
+import sys
+
+from pcakm.cli import main
+
+sys.exit(main())

@@ -1,0 +1,143 @@
+"""The options of the command line. Nothing slow is imported here, so that help is instant."""
+
+import argparse
+import re
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+from pcakm import __version__
+from pcakm.errors import InputError
+
+READING = ("sep", "decimal", "encoding", "sheet", "header", "missing", "codes")
+OUTPUTS = ("output", "html", "save", "json", "r_script")
+SCREEN = "-"
+_SHARED = ("columns", "weights", "impute", "scale", "seed")
+# What each way of clustering takes. An option that is not given keeps the function's own default.
+SETTINGS = {
+    "search": (*_SHARED, "threshold", "measure", "elbow", "k_max"),
+    "kmeans": _SHARED,
+    "gmm": (*_SHARED, "covariance", "components"),
+    "apply": ("weights",),
+}
+
+
+class UsageError(InputError):
+    """The arguments make no sense, whatever the files hold."""
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message}. See pcakm --help.")
+
+
+def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
+    """The options, with the `method` that they ask for. Those not given are None."""
+    options = _parser().parse_args(arguments)
+    options.method = next(iter(given(options, ("kmeans", "gmm", "apply"))), "search")
+    every = {name for names in SETTINGS.values() for name in names}
+    foreign = sorted(every - set(SETTINGS[options.method]))
+    if options.method == "apply":
+        foreign += ["html", "save", "r_script"]
+    method = "the search" if options.method == "search" else flag(options.method)
+    refuse(options, foreign, method)
+    if options.example:
+        refuse(options, READING, "--example")
+    return options
+
+
+def given(options: argparse.Namespace, names: Sequence[str]) -> dict[str, Any]:
+    """Those of the named options that the user set."""
+    return {name: value for name in names if (value := getattr(options, name)) is not None}
+
+
+def refuse(options: argparse.Namespace, names: Sequence[str], context: str) -> None:
+    """Raise if any of these options is set, rather than ignore it."""
+    for name in given(options, names):
+        raise UsageError(f"{flag(name)} does not apply to {context}. Leave it out.")
+
+
+def flag(name: str) -> str:
+    """An argument's name as it is typed."""
+    return "--" + name.replace("_", "-")
+
+
+def _k_range(text: str) -> range:
+    if not (ends := re.fullmatch(r"(\d+)(?:[-:](\d+))?", text)):
+        raise argparse.ArgumentTypeError(f"give a number or a range such as 1-9, not {text!r}")
+    return range(int(ends[1]), int(ends[2] or ends[1]) + 1)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="pcakm",
+        usage="pcakm (FILE | --example NAME) [options]",
+        description="Find how many clusters a table has, in which PCA subspace, and how much "
+        "they explain.",
+        epilog="Example: pcakm survey.csv --weights w --output segments.xlsx --html report.html",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"pcakm {__version__}")
+    add = parser.add_mutually_exclusive_group(required=True).add_argument
+    add(
+        "file",
+        nargs="?",
+        metavar="FILE",
+        help="CSV, TSV, Excel, Parquet, Stata, SPSS or RDS, or a folder of Parquet files",
+    )
+    add("--example", choices=("iris", "faithful", "penguins"), help="use a built-in table")
+
+    add = (
+        parser.add_argument_group("instead of the search")
+        .add_mutually_exclusive_group()
+        .add_argument
+    )
+    add("--kmeans", type=int, metavar="K", help="k-means with K clusters")
+    add("--gmm", type=_k_range, metavar="K", help="a Gaussian mixture; a range, 1-9, picks by BIC")
+    add("--apply", metavar="MODEL", help="label the rows with a model written by --save")
+
+    add = parser.add_argument_group("fitting").add_argument
+    add("--columns", metavar="LIST", help="names, a,b,c, or a formula, '~ a + log(b)'")
+    add("--weights", metavar="COLUMN", help="the column that weights the rows")
+    add("--impute", action="store_true", default=None, help="fill gaps with the column's mean")
+    add(
+        "--scale",
+        action=argparse.BooleanOptionalAction,
+        help="scale to unit variance; by default only the search does",
+    )
+    add("--seed", type=int, metavar="N", help="default 0")
+
+    add = parser.add_argument_group("the search").add_argument
+    add("--threshold", type=float, metavar="SHARE", help="variance to explain; default 0.8")
+    add("--measure", metavar="NAME", help="local (default) or global")
+    add(
+        "--elbow",
+        metavar="RULE",
+        help="auto (default), curvature, gap, silhouette or calinski-harabasz",
+    )
+    add("--k-max", type=int, metavar="K", help="the most clusters to try; default 10")
+
+    add = parser.add_argument_group("mixtures").add_argument
+    add(
+        "--covariance",
+        type=lambda text: text.split(","),
+        metavar="LIST",
+        help="any of full (default), tied, diagonal and spherical",
+    )
+    add("--components", type=int, metavar="N", help="fit in N leading principal components")
+
+    add = parser.add_argument_group("reading").add_argument
+    add("--sep", metavar="CHAR", help="the separator, or tab or space; found if not given")
+    add("--decimal", metavar="CHAR", help="the decimal mark, . or , ; found if not given")
+    add("--encoding", metavar="NAME", help="such as cp1252 or utf-16; default utf-8")
+    add("--sheet", metavar="NAME", help="a workbook's sheet, by name or by number from 1")
+    add("--header", type=int, metavar="LINE", help="the line of the column names; 0 for none")
+    add("--missing", action="append", metavar="CODE", help="a code for a gap; may be repeated")
+    add("--codes", action="store_true", default=None, help="read labelled columns as their codes")
+
+    add = parser.add_argument_group("writing").add_argument
+    add("-o", "--output", metavar="FILE", help="labelled rows: .csv, .tsv, .xlsx or .parquet")
+    add("--html", metavar="FILE", help="the report")
+    add("--save", metavar="FILE", help="the model, for --apply or pcakm.load")
+    add("--json", metavar="FILE", help="the results, for scripts; - prints them instead")
+    add("--r-script", metavar="FILE", help="an R script that repeats the fit")
+    return parser
