@@ -71,8 +71,9 @@ def _from_products(products: Floats, scale: Floats) -> tuple[Floats, Floats]:
     lengths = norms / scale
     if np.allclose(lengths, lengths[0], rtol=1e-13, atol=0):
         return basis, roots * lengths[0]
-    basis, singular_values, _ = np.linalg.svd(lengths[:, None] * basis * roots)
-    return basis, singular_values
+    order = np.argsort(-lengths)  # LAPACK keeps small values precise when large ones come first
+    _, singular_values, axes = np.linalg.svd((lengths[:, None] * basis * roots)[order].T)
+    return axes.T[np.argsort(order)], singular_values
 
 
 def leading_span(block: Block, width: int, seed: int) -> Space:

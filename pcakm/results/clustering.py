@@ -301,5 +301,6 @@ def _augmented(model: Model, part: Part) -> pd.DataFrame:
 def _with_columns(frame: pd.DataFrame, columns: list[pd.Series]) -> pd.DataFrame:
     frame = frame.copy()
     for column in columns:
-        frame[unused_name(str(column.name), frame.columns)] = column.array
+        name, levels = unused_name(str(column.name), frame.columns), frame.columns.nlevels
+        frame[(name, *[""] * (levels - 1)) if levels > 1 else name] = column.array
     return frame

@@ -125,7 +125,7 @@ def profile_of_rows(fitted: Fitted) -> Profile:
             counts = pd.concat(parts).groupby(level=0, dropna=False, sort=False).sum()
             if len(counts) <= min(MOST_LEVELS, intake.used / 2):
                 counts = _in_order(counts, head[name]).T * intake.weight_unit
-                crosstabs[name] = counts.set_axis(model.index).rename_axis(columns=name)
+                crosstabs[name] = counts.set_axis(model.index).rename_axis(columns=[name])
     sizes = np.sum(masses, axis=0) * intake.weight_unit
     return _profile(merge(list(moments)), sizes, model.index, variables, numeric, crosstabs)
 
