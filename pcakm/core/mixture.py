@@ -21,6 +21,7 @@ from pcakm.kernels.jit import Floats, Ints
 
 COVARIANCES = ("spherical", "diagonal", "tied", "full")  # mclust's VII, VVI, EEE and VVV
 CRITERIA = ("bic", "aic", "icl")
+_FAITHFUL_LEAP = 0.03  # longer leaps sometimes land in another optimum than plain EM's
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,7 @@ def fit_mixture(
     about `tolerance ** 2` in log-likelihood for each row.
     """
     climb = from_labels(block, labels, k, covariance)
+    climb.longest_leap = _FAITHFUL_LEAP
     climb.run(block, tolerance, limit)
     return outcome(climb, block, tolerance)
 

@@ -120,11 +120,11 @@ class Climb:
         self.k, self.width = parameters.shape[:2]
         self.parameters = parameters
         self.loglik = self.classified = -math.inf
-        self.step = math.inf
+        self.step = self.longest_leap = math.inf
         self.iterations, self._limit = 0, MAX_ITERATIONS
         self.factors = np.zeros(parameters.shape)
         self._least = max(rows_needed(covariance, self.width) * (1 - 1e-9) / mass, 1e-15)
-        self._reach = 1.0
+        self._reach = 1.0  # the longest stride allowed; it grows while leaps succeed
         self._last_move: Floats | None = None
         self._fallback: Floats | None = None  # EM's own next point, while a leap is on trial
         self.fault = self._propose(parameters)
@@ -172,8 +172,10 @@ class Climb:
 
     def _leap(self, first: Floats, second: Floats) -> None:
         following, bend = self._trial, second - first
-        curvature = length(bend, following)
-        stride = min(length(first, following) / curvature if curvature else 1.0, self._reach)
+        step, curvature = length(first, following), length(bend, following)
+        if not step or not curvature:
+            return
+        stride = min(step / curvature, self.longest_leap / step, self._reach)
         if stride == self._reach:
             self._reach *= _REACH_GROWTH
         if stride > 1:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from pcakm.core.explore import explore
-from pcakm.core.mixture_em import Climb, from_labels, from_shares, posterior
+from pcakm.core.mixture_em import Climb, from_labels, from_shares, posterior, rows_needed
 from pcakm.core.mixture_race import ROUGH, Rules, is_costly, race
 from pcakm.core.rows import Block
 from pcakm.core.sample import thin
@@ -21,7 +21,7 @@ _RACE_ROWS, _ROWS_PER_MEAN = 4096, 20
 _SMALL_GRID = 100  # k times columns, up to which every smaller k is fitted too
 _ALIKE = 1.5  # standardising barely changes k-means where spreads are within this ratio
 _THOROUGH, _FRUGAL = (2, 60), (1, 5)  # components to split, and the race's horizon
-_POWER_STEPS = 6
+_TRIMS, _POWER_STEPS = 3, 6
 
 
 def start_climbs(
@@ -32,20 +32,8 @@ def start_climbs(
     On a small grid, the starts for one k do not depend on which others are asked for.
     """
     track = _Track(block, max(ks), seed)
-    every_k = range(1, max(ks) + 1)
-    rungs = every_k if max(ks) * len(block.columns) <= _SMALL_GRID else sorted(set(ks))
-    found = track.ladder(rungs, covariances)
-    # k-means gives an outlier a cluster of its own, which collapses; splitting does not.
-    stuck = [
-        kind
-        for kind in covariances
-        if any(found[kind, k][0].fault and k > 1 and k - 1 not in rungs for k in ks)
-    ]
-    if stuck:
-        again = track.ladder(every_k, stuck)
-        found |= {
-            model: again[model] for model in found if found[model][0].fault and model in again
-        }
+    small = max(ks) * len(block.columns) <= _SMALL_GRID
+    found = track.ladder(range(1, max(ks) + 1) if small else sorted(set(ks)), covariances)
     models = [found[kind, k] for kind in covariances for k in ks]
     if track.rows is block:
         return models
@@ -75,16 +63,13 @@ class _Track:
     ) -> dict[tuple[str, int], list[Climb]]:
         """Race the starts of each model, from the least k up."""
         rows, found = self.rows, dict[tuple[str, int], list[Climb]]()
-        # k-means needs a row for each cluster. With fewer, a component is empty and says so.
-        counts = [min(k, len(rows)) for k in ks]
-        centres = [explore(view, counts, self._seed, effort=0.0) for view in self._views]
-        for k, *candidates in with_progress(zip(ks, *centres, strict=True), len(ks), "Starting"):
-            partitions = [  # sorted centres, because their order can depend on the units
-                nearest(view.columns, sets[0][np.lexsort(sets[0].T)])[0]
-                for view, sets in zip(self._views, candidates, strict=True)
-            ]
+        by_view = [self._partitions(view, view, ks) for view in self._views]
+        for k, *partitions in with_progress(zip(ks, *by_view, strict=True), len(ks), "Starting"):
             for kind in covariances:
-                climbs = [from_labels(rows, labels, k, kind) for labels in partitions]
+                climbs = [
+                    self._start(view, labels, k, kind)
+                    for view, labels in zip(self._views, partitions, strict=True)
+                ]
                 splits, horizon = _FRUGAL if is_costly(climbs[0], rows) else _THOROUGH
                 below = found.get((kind, k - 1))
                 if below and not below[0].fault:
@@ -93,6 +78,25 @@ class _Track:
                 logliks = np.array([-np.inf if c.fault else c.loglik / c.mass for c in climbs])
                 found[kind, k] = [climbs[i] for i in _descending(logliks)]
         return found
+
+    def _partitions(self, view: Block, kept: Block, ks: Sequence[int]) -> list[Ints]:
+        """For each k, the labels that k-means on the rows `kept` gives to all of `view`."""
+        # k-means needs a row for each cluster. With fewer, a component is empty and says so.
+        found = explore(kept, [min(k, len(kept)) for k in ks], self._seed, effort=0.0)
+        # Centres are sorted because their order can depend on the units.
+        return [nearest(view.columns, best[np.lexsort(best.T)])[0] for best, *_ in found]
+
+    def _start(self, view: Block, labels: Ints, k: int, covariance: str) -> Climb:
+        """Start from k-means, redone without any outliers that it gave clusters of their own."""
+        needed = rows_needed(covariance, len(view.columns))
+        kept = np.ones(len(view), bool)
+        for _ in range(_TRIMS):
+            sparse = (np.bincount(labels, view.weights) < needed)[labels]
+            kept &= ~sparse
+            if not sparse.any() or view.weights[kept].sum() <= k * needed:
+                break
+            labels = self._partitions(view, view.take(np.flatnonzero(kept)), [k])[0]
+        return from_labels(self.rows, labels, k, covariance)
 
     def _splits(self, climb: Climb, count: int) -> Iterator[Floats]:
         """Cut each of the largest components across its longest axis, and into core and halo."""

@@ -124,11 +124,11 @@ def test_groups_are_found_beside_a_column_of_large_noise():
 
 
 @pytest.mark.parametrize("width", [3, 60])
-def test_an_outlier_does_not_collapse_every_start(width):
+def test_outliers_do_not_collapse_every_start(width):
     rows = groups(0, sizes=(300, 300), width=width, gap=12.0)
-    rows[0, 2] = 300
-    best, _ = fit(rows, [2], ["diagonal"])
-    assert best.mixture.proportions.min() > 0.01
+    rows[0, 2], rows[1, 1] = 3000, -300
+    best, _ = fit(rows, [2], ["full"])
+    np.testing.assert_allclose(best.mixture.proportions, [0.5, 0.5], atol=0.01)
 
 
 def test_collinear_columns_are_named_with_a_remedy():
