@@ -5,6 +5,7 @@ The starts of a model race each other on a few thousand rows.
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -20,7 +21,8 @@ from pcakm.kernels.jit import Floats, Ints
 _RACE_ROWS, _ROWS_PER_MEAN = 4096, 20
 _SMALL_GRID = 100  # k times columns, up to which every smaller k is fitted too
 _ALIKE = 1.5  # standardising barely changes k-means where spreads are within this ratio
-_THOROUGH, _FRUGAL = (2, 60), (1, 5)  # components to split, and the race's horizon
+_THOROUGH, _FRUGAL = (4, 60), (2, 5)  # splits to try, and the race's horizon
+_ROOM = 4  # where clusters average under this many times the rows needed, a small one is no outlier
 _TRIMS, _POWER_STEPS = 3, 6
 
 
@@ -73,7 +75,8 @@ class _Track:
                 splits, horizon = _FRUGAL if is_costly(climbs[0], rows) else _THOROUGH
                 below = found.get((kind, k - 1))
                 if below and not below[0].fault:
-                    climbs += [from_shares(rows, s, kind) for s in self._splits(below[0], splits)]
+                    tried = islice(self._splits(below[0]), splits)
+                    climbs += [from_shares(rows, shares, kind) for shares in tried]
                 race([[climb] for climb in climbs], rows, Rules("bic", ROUGH, 1.0, horizon))
                 logliks = np.array([-np.inf if c.fault else c.loglik / c.mass for c in climbs])
                 found[kind, k] = [climbs[i] for i in _descending(logliks)]
@@ -93,16 +96,16 @@ class _Track:
         for _ in range(_TRIMS):
             sparse = (np.bincount(labels, view.weights) < needed)[labels]
             kept &= ~sparse
-            if not sparse.any() or view.weights[kept].sum() <= k * needed:
+            if not sparse.any() or view.weights[kept].sum() < _ROOM * k * needed:
                 break
             labels = self._partitions(view, view.take(np.flatnonzero(kept)), [k])[0]
         return from_labels(self.rows, labels, k, covariance)
 
-    def _splits(self, climb: Climb, count: int) -> Iterator[Floats]:
-        """Cut each of the largest components across its longest axis, and into core and halo."""
+    def _splits(self, climb: Climb) -> Iterator[Floats]:
+        """Cut each component, largest first, across its longest axis and into core and halo."""
         shares, log_density = posterior(climb.parameters, self.rows.columns)
         masses = shares @ self.rows.weights
-        for c in _descending(masses / climb.mass)[:count]:
+        for c in _descending(masses / climb.mass):
             own = shares[c] * self.rows.weights / masses[c]
             sides = [_first_scores(self._standard.columns, own)]
             if climb.covariance != "tied":
