@@ -9,14 +9,15 @@ from pcakm.core.curve import Curve
 from pcakm.core.groups import valley_groups
 from pcakm.core.points import Points, draw_points
 from pcakm.core.threads import serial_blas
-from pcakm.core.valley import Border, border
+from pcakm.core.valley import border
 from pcakm.kernels.distances import nearest
 from pcakm.kernels.jit import Floats, Ints
 
 _SHARP_ELBOW = 3.0  # the gain from the kth cluster, over the gain from the next
-_TOUCHING = 3.0  # standard deviations; the halves of one bell are 2.2 apart
-_FLAT_SEPARATION, _FLAT_KURTOSIS = 4.0, 2.1  # the halves of a flat stretch have 3.5 and 1.8
-_FIRST_DEPTH, _FURTHER_DEPTH = 1.6, 0.5  # to claim clusters at all takes more than to add one
+# Separations are in standard deviations. The halves of one bell are 2.2 apart, with kurtosis 3.9;
+# those of a flat stretch are 3.5 apart, with kurtosis 1.8.
+_BEYOND_BELL, _BEYOND_FLAT, _FLAT_KURTOSIS = 3.0, 4.0, 2.1
+_SLIGHT_DEPTH, _FAIR_DEPTH = 1.6, 2.5  # standard errors
 _EM_STEPS = 30
 _LOSS = 0.05  # the share of a group that a subspace may misplace beyond what a wider space does
 
@@ -39,29 +40,36 @@ def count_groups(curves: list[Curve], basis: Floats | None, seed: int) -> Count:
         points = draw_points(whole.sample, basis, seed)
         groups = valley_groups(points)
         clear = len(groups)
-        depth = _FIRST_DEPTH if clear == 1 else _FURTHER_DEPTH
-        gains = np.diff(whole.local)
-        for k in range(k_max - 1, clear, -1):
-            sharp = gains[k - 2] >= _SHARP_ELBOW * gains[k - 1]
-            if sharp and (touching := _touching_groups(points, whole.centres[k - 1], depth)):
-                groups = touching
-                break
-        # The curve cannot show an elbow at its end, so groups there only call for a longer one.
-        widen = len(groups) >= k_max or bool(_touching_groups(points, whole.centres[-1], depth))
+        for k in range(clear + 1, k_max + 1):
+            groups = _touching_groups(points, whole, k, len(groups)) or groups
+    widen = k_max <= len(groups) and k_max < len(whole.sample)
     elbows, recovered = _kept_apart(curves, points, groups)
-    return Count(len(groups), clear, elbows, recovered, widen and k_max < len(whole.sample))
+    return Count(len(groups), clear, elbows, recovered, widen)
 
 
-def _touching_groups(points: Points, centres: Floats, depth: float) -> list[Ints]:
-    """The clusters around `centres` if each two are distinct, or else none."""
+def _touching_groups(points: Points, curve: Curve, k: int, known: int) -> list[Ints]:
+    """The curve's `k` clusters if they are distinct enough to replace `known` groups, or none."""
+    gains = np.diff(curve.local)
+    # The curve cannot show an elbow at its end, so one more group has the benefit of the doubt.
+    elbow = gains[k - 2] >= _SHARP_ELBOW * gains[k - 1] if k <= len(gains) else k == known + 1
+    if not elbow and k > known + 1:
+        return []
 
-    def distinct(between: Border) -> bool:
-        flat = between.separation < _FLAT_SEPARATION and between.kurtosis < _FLAT_KURTOSIS
-        return between.depth >= depth and between.separation >= _TOUCHING and not flat
+    def distinct(first: Ints, second: Ints) -> bool:
+        between, rows = border(points, first, second), max(1, len(first) + len(second))
+        if not elbow:
+            # With few rows to a column, k-means finds some separation in any cloud.
+            least = _BEYOND_FLAT * (1 + points.values.shape[1] / rows)
+            return between.depth >= _FAIR_DEPTH and between.separation >= least
+        # Bells that are just far enough apart show about this dip, less a standard error or so.
+        expected = 0.12 * np.sqrt(rows) - 1.2
+        # To claim that there are clusters at all takes more than to add to them.
+        dips = between.depth > max(expected, _SLIGHT_DEPTH if known == 1 else 0)
+        flat = between.separation < _BEYOND_FLAT and between.kurtosis < _FLAT_KURTOSIS
+        return dips and between.separation >= _BEYOND_BELL and not flat
 
-    groups = _tilt_borders(points, centres)
-    apart = all(distinct(border(points, *pair)) for pair in combinations(groups, 2))
-    return groups if apart else []
+    groups = _tilt_borders(points, curve.centres[k - 1])
+    return groups if all(distinct(*pair) for pair in combinations(groups, 2)) else []
 
 
 def _tilt_borders(points: Points, centres: Floats) -> list[Ints]:

@@ -83,8 +83,8 @@ def _evidence(count: Count) -> str:
     if count.groups == count.clear:
         return f"Clear valleys in the density divide the rows into {count.groups} groups."
     return (
-        f"There are {count.groups} groups, some of which touch: explained variance has a sharp"
-        " elbow there, and the density dips between each two."
+        f"There are {count.groups} groups. Some of them touch, but each two are at least three"
+        " standard deviations apart, with a dip in the density between them."
     )
 
 

@@ -49,14 +49,14 @@ def _observations(sample: Block, basis: Floats) -> Floats:
     """How many independent observations each row is worth.
 
     That is its weight, unless most rows repeat though the table has room for them to differ, as
-    with survey weights. Then every row would be a peak, so the typical row counts once.
+    with survey weights. Every row would then be a peak, so each counts once.
     """
     typical = np.median(sample.weights)
-    if typical > 1 and len(sample) <= _ROWS:
-        levels = [len(_levels(column)) for column in basis @ sample.columns]
-        if np.log(levels).sum() <= np.log(_CELLS_PER_ROW * len(sample)):
-            return sample.weights
-    return sample.weights / typical
+    if typical == 1 or len(sample) > _ROWS:
+        return sample.weights / typical
+    levels = [len(_levels(column)) for column in basis @ sample.columns]
+    counts = typical > 1 and np.log(levels).sum() <= np.log(_CELLS_PER_ROW * len(sample))
+    return sample.weights if counts else np.ones(len(sample))
 
 
 def _levels(column: Floats) -> Floats:

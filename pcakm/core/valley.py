@@ -71,9 +71,15 @@ def _line_between(first: Floats, second: Floats) -> tuple[Floats, Floats]:
     leverages = np.einsum("ij,ij->i", solved, rows)
     line = (solved @ pull - leverages * sides) / (1 - leverages)
     left, right = line[: len(first)], line[len(first) :]
-    start, end = np.median(left), np.median(right)
+    start, end = _median(left), _median(right)
     length = max(end - start, 1e-9)
     return (left - start) / length, (right - start) / length
+
+
+def _median(values: Floats) -> float:
+    # np.median's checks would take longer than the sort.
+    ordered = np.sort(values)
+    return (ordered[len(values) // 2] + ordered[(len(values) - 1) // 2]) / 2
 
 
 def _depth(line: Floats, weights: Floats) -> float:

@@ -1,0 +1,1 @@
+"""How often each rule finds the known number of groups."""
