@@ -187,6 +187,12 @@ class Clustering(SumsOfSquares):
         page = report_page(summary, self.profile().summary(), plots, methods, self.settings)
         write_text(path, page)
 
+    def to_r(self, path: PathLike) -> None:
+        """Write a standalone R script, with the data, that stops unless R gets the same result."""
+        from pcakm.results.r_export import r_script
+
+        write_text(path, r_script(self).text())
+
     def save(self, path: PathLike) -> None:
         """Write the model as JSON, without the user's rows. `pcakm.load` reads it."""
         saving.save(self, self.kind, path)

@@ -13,6 +13,7 @@ from pcakm.data import limits
 from pcakm.data.prepared import Prepared
 from pcakm.data.source import Source
 from pcakm.data.table import open_new
+from pcakm.data.writing import PathLike, write_text
 from pcakm.kernels.jit import Floats
 from pcakm.report.document import Exhibit, Summary
 from pcakm.report.intake import describe_intake
@@ -135,6 +136,12 @@ class PCAResult:
         if limits.one_of("kind", kind, ("scree", "biplot")) == "scree":
             return components.scree(self.explained, ax)
         return self._biplot(self._prepared.table.preview(style.MOST_POINTS)[0].columns, None, ax)
+
+    def to_r(self, path: PathLike) -> None:
+        """Write a standalone R script, with the data, that stops unless R gets the same result."""
+        from pcakm.results.r_export import r_script
+
+        write_text(path, r_script(self).text())
 
     def _biplot(self, columns: Floats, labels: pd.Series | None, ax: "Axes | None") -> Any:
         from pcakm.report.plots import components
