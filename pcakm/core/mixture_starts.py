@@ -16,6 +16,7 @@ from pcakm.core.rows import Block
 from pcakm.core.sample import thin
 from pcakm.core.threads import with_progress
 from pcakm.kernels.distances import nearest
+from pcakm.kernels.gaussian import VARIANCE
 from pcakm.kernels.jit import Floats, Ints
 
 _RACE_ROWS, _ROWS_PER_MEAN = 4096, 20
@@ -102,19 +103,35 @@ class _Track:
         return from_labels(self.rows, labels, k, covariance)
 
     def _splits(self, climb: Climb) -> Iterator[Floats]:
-        """Cut each component, largest first, across its longest axis and into core and halo."""
+        """Cut the least Gaussian component and the largest: lengthwise, then core from halo."""
         shares, log_density = posterior(climb.parameters, self.rows.columns)
         masses = shares @ self.rows.weights
-        for c in _descending(masses / climb.mass):
-            own = shares[c] * self.rows.weights / masses[c]
-            sides = [_first_scores(self._standard.columns, own)]
-            if climb.covariance != "tied":
-                sides.append(log_density + np.log(np.maximum(shares[c], 1e-300)))
-            for side in sides:
-                half = shares[c] * (1 + np.tanh(_standardised(side, own))) / 2
-                split = np.vstack([shares, half])
-                split[c] -= half
-                yield split
+        own = shares * self.rows.weights / masses[:, None]
+        distances = -2 * (log_density + np.log(np.maximum(shares, 1e-300)))
+        distances -= (own * distances).sum(axis=1, keepdims=True)
+        proportions = masses / climb.mass
+        odd = _descending(proportions * _misfits(climb, self.rows.columns, own, distances))
+        chosen = list(dict.fromkeys([odd[0], _descending(proportions)[0], *odd]))[:2]
+        cuts = [(c, _first_scores(self._standard.columns, own[c])) for c in chosen]
+        if climb.covariance != "tied":
+            cuts += [(c, distances[c]) for c in chosen]
+        for c, side in cuts:
+            half = shares[c] * (1 + np.tanh(_standardised(side, own[c]))) / 2
+            split = np.vstack([shares, half])
+            split[c] -= half
+            yield split
+
+
+def _misfits(climb: Climb, columns: Floats, own: Floats, distances: Floats) -> Floats:
+    """Each component's squared skewness and excess kurtosis, on the scale of their noise.
+
+    A Gaussian's squared Mahalanobis `distances`, here centred, are uncorrelated with the columns
+    and have a variance of twice their number.
+    """
+    width, weighted = climb.width, own * distances
+    skewness = (np.square(weighted @ columns.T) / climb.parameters[:, :, VARIANCE]).sum(axis=1)
+    excess = (weighted * distances).sum(axis=1) - 2 * width
+    return (skewness + np.square(excess) / (4 * width)) / (2 * (width + 2))
 
 
 def _first_scores(columns: Floats, weights: Floats) -> Floats:

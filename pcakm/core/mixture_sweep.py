@@ -14,7 +14,7 @@ from pcakm.core.threads import serial_blas
 from pcakm.errors import InputError
 from pcakm.kernels.jit import Floats
 
-MAX_PASSES = 8  # over a table that is not held whole
+MAX_PASSES = 12  # over a table that is not held whole
 _HORIZON = 1000  # long, because EM can idle on a plateau
 _UNSEEN_GAIN = 0.01  # in log-likelihood: a step that gains less is a tenth of a standard error
 

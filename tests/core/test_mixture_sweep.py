@@ -116,6 +116,17 @@ def test_one_gaussian_cloud_has_one_component(width):
     assert fit(rows, range(1, 10), COVARIANCES)[0].k == 1
 
 
+@pytest.mark.parametrize("seed", [3, 8, 13])
+def test_small_overlapping_groups_are_parted_before_large_ones_are_cut(seed):
+    rng = np.random.default_rng(seed)
+    parts = [
+        rng.normal(size=(n, 6)) @ (np.eye(6) + 0.4 * rng.normal(size=(6, 6)))
+        + 1.5 * rng.normal(size=6)
+        for n in (8000, 5000, 4000, 2000, 1000)
+    ]
+    assert fit(np.vstack(parts), range(1, 8))[0].k == 5
+
+
 def test_groups_are_found_beside_a_column_of_large_noise():
     rows = groups(0, sizes=(200, 200), width=2, gap=8.0)
     noise = np.random.default_rng(1).normal(size=len(rows))
