@@ -1,12 +1,13 @@
 """The command line: how it starts, and how it ends."""
 
+import io
 import os
-import signal
 import sys
 import warnings
 from collections.abc import Sequence
 
-from pcakm.cli import arguments
+from pcakm.cli import arguments, stopping
+from pcakm.cli.destinations import check_destinations
 from pcakm.cli.wording import one_line
 from pcakm.errors import InputError
 
@@ -15,18 +16,20 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run `pcakm`. The status is 2 for bad arguments, and 1 for a table or file that won't do."""
     try:
         options = arguments.parse(argv)
+        check_destinations(options)
+        if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack a column's letters
+            sys.stdout.reconfigure(errors="backslashreplace")
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _tell("warning", str(message))
-            from pcakm.cli.run import run
-
+            with stopping.at_once():
+                from pcakm.cli.run import run
             run(options)
         sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes at exit
         return 141
-    except KeyboardInterrupt:  # scratch files are gone by now; don't wait for worker threads
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-        signal.raise_signal(signal.SIGINT)
+    except KeyboardInterrupt:  # scratch files are gone by now
+        stopping.stop()
     except InputError as error:
         _tell("error", str(error))
         return 2 if isinstance(error, arguments.UsageError) else 1

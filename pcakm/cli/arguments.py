@@ -3,6 +3,7 @@
 import argparse
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NoReturn
 
 from pcakm import __version__
@@ -31,7 +32,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
-    """The options, with the `method` that they ask for. Those not given are None."""
+    """The options, with the `method` they ask for and `from_folder`. Those not given are None."""
     options = _parser().parse_args(arguments)
     options.method = next(iter(given(options, ("kmeans", "gmm", "apply"))), "search")
     every = {name for names in SETTINGS.values() for name in names}
@@ -42,6 +43,9 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     refuse(options, foreign, method)
     if options.example:
         refuse(options, READING, "--example")
+    options.from_folder = bool(options.file) and Path(options.file).expanduser().is_dir()
+    if options.from_folder:
+        refuse(options, [name for name in (*READING, "r_script") if name != "missing"], "a folder")
     return options
 
 
