@@ -13,15 +13,17 @@ from pcakm.kernels.cells import cut_cells
 from pcakm.kernels.distances import nearest
 from pcakm.kernels.draws import stream
 from pcakm.kernels.genetic import breed
-from pcakm.kernels.jit import Floats
+from pcakm.kernels.jit import Floats, Ints
 from pcakm.kernels.sums import move_to_means
 
 _CELLS, _CELLS_PER_CLUSTER = 1024, 64
 _GUIDE_WIDTH, _GUIDE_CELLS, _GUIDE_ROWS = 64, 2**19, 2048
-_POPULATION = 10
+_PATIENCE = 22  # the fewest trials without progress before giving up
 _CANDIDATES = 4
-_CONTENDER = 1.03  # a summary may misjudge an optimum by about this factor
-_WORK = 4e7  # per unit of effort; see `_evolve`
+# A summary may misjudge an optimum by 3% of its cost, or by a tenth of what the cells hide.
+_DOUBT, _DOUBT_HIDDEN = 0.03, 0.1
+_WORK = 2e7  # what an effort of one may spend: about 10 ms
+_CHEAP_WORK = 1.5e6  # always worth spending before giving up
 
 
 class Explorer:
@@ -39,15 +41,16 @@ class Explorer:
         self._guided = self._summary = block
         if self._guide:
             self._guided = self._summary = Block(self._guide.project(block.columns), block.weights)
+        self._hidden = 0.0  # the sum of squares inside the cells
         cells = max(_CELLS, _CELLS_PER_CLUSTER * k_max)
         if not self._line and len(block) > 2 * cells:
-            self._summary = _cell_means(self._guided, cells)
+            self._summary, self._hidden = _cell_means(self._guided, cells)
 
     @property
     def exact(self) -> bool:
         return self._line is not None
 
-    def candidates(self, k: int, effort: float, islands: int = 1) -> list[Floats]:
+    def candidates(self, k: int, effort: float = 1.0, islands: int = 1) -> list[Floats]:
         """A few different sets of `k` centres, best first. Islands search side by side."""
         if self._line:
             return [self._line.centres(k)]
@@ -60,8 +63,9 @@ class Explorer:
 
         found = [optimum for optima in run_all(search, range(islands)) for optimum in optima]
         found.sort(key=lambda optimum: optimum[0])
+        doubt = min(_DOUBT * found[0][0], np.inf if self._guide else _DOUBT_HIDDEN * self._hidden)
         different = {f"{cost:.9e}": (cost, centres) for cost, centres in reversed(found)}
-        best = [centres for cost, centres in different.values() if cost <= _CONTENDER * found[0][0]]
+        best = [centres for cost, centres in different.values() if cost <= found[0][0] + doubt]
         best = best[::-1][: 1 if self._summary is self._block else _CANDIDATES]
         return run_all(self._carry_back, best) if self._guide else best
 
@@ -90,25 +94,26 @@ def _guide(block: Block, seed: int) -> Space | None:
     return leading_span(thin(block, _GUIDE_ROWS, seed), width, seed)
 
 
-def _cell_means(block: Block, limit: int) -> Block:
-    labels = np.empty(len(block), np.int64)
-    count = cut_cells(np.ascontiguousarray(block.columns.T), block.weights, limit, labels)
-    means, masses = np.zeros((count, len(block.columns))), np.empty(count)
-    move_to_means(block.columns, block.weights, labels, means, masses)
-    return Block(np.ascontiguousarray(means.T), masses)
+def _cell_means(block: Block, limit: int) -> tuple[Block, float]:
+    """The cells as weighted rows, and the sum of squares inside them."""
+    means, masses = np.empty((limit, len(block.columns))), np.empty(limit)
+    count, hidden = cut_cells(np.ascontiguousarray(block.columns.T), block.weights, means, masses)
+    return Block(np.ascontiguousarray(means[:count].T), masses[:count]), hidden
 
 
 def _evolve(
-    points: Block, k: int, effort: float, rough: bool, state: np.ndarray
+    points: Block, k: int, effort: float, rough: bool, state: Ints
 ) -> list[tuple[float, Floats]]:
     """Breed until the best has stood for long enough, or the work allowed is spent."""
     width = len(points.columns)
-    trial_work = len(points) * (k + 4) * (width + 4)
-    allowed = max(_POPULATION + 2 * min(k, 10), int(effort * _WORK / trial_work))
-    patience = max(_POPULATION, int(effort * k * (3 + k / 2)))
-    batch = max(1, int(_WORK / trial_work))  # short calls leave room for Ctrl-C
-    tolerance = 1e-4 if rough else 0.0
-    population, costs = np.empty((_POPULATION, k, width)), np.full(_POPULATION, np.inf)
+    trial_work = (len(points) * (k + 4) + 10 * k**2) * (width + 12)
+    # Fine differences between cells' optima are not the table's, so there variety beats depth.
+    size, tolerance, depth = (12, 1e-4, effort**0.5 / 2) if rough else (7, 0.0, effort)
+    work = _WORK * (2 * effort if rough else effort**2)
+    allowed = max(_PATIENCE + min(k, 10), int(work / trial_work))
+    patience = max(_PATIENCE, int(depth * max(k * (2 + k / 3), _CHEAP_WORK / trial_work)))
+    batch = max(1, int(5 * _WORK / trial_work))  # short calls leave room for Ctrl-C
+    population, costs = np.zeros((size, k, width)), np.full(size, np.inf)
     done = improved = 0
     while done < (end := min(allowed, improved + patience, done + batch)):
         checkpoint()

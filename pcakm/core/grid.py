@@ -5,15 +5,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from pcakm.core.explore import Explorer
-from pcakm.core.kmeans import best_on_sample, improve
+from pcakm.core.kmeans import best_on_sample
 from pcakm.core.refine import Partition, refine
+from pcakm.core.rows import Block
 from pcakm.core.sample import Sampled
 from pcakm.core.threads import run_all
 from pcakm.kernels.distances import nearest
 from pcakm.kernels.jit import Floats
 
 GRID_PASSES = 3  # over a table too long to hold whole
-_EFFORT = 1.0
 _TOLERANCE = 2e-5
 _REPAIR_ROUNDS = 10
 
@@ -31,10 +31,10 @@ def solve_grid(table: Sampled, widths: list[int], k_max: int, seed: int) -> Grid
 
     def solve(cell: Cell) -> Partition:
         width, k = cell
-        return best_on_sample(sample, explorer_of[width].candidates(k, _EFFORT), _TOLERANCE)
+        return best_on_sample(sample, explorer_of[width].candidates(k), _TOLERANCE)
 
     grid = dict(zip(cells, run_all(solve, cells, "Clustering"), strict=True))
-    _repair(grid, table)
+    _repair(grid, sample)
     if not table.whole:
         starts = [partition.means for partition in grid.values()]
         steps = refine(table.rows, sample, table.count, starts, _TOLERANCE, GRID_PASSES)
@@ -42,29 +42,31 @@ def solve_grid(table: Sampled, widths: list[int], k_max: int, seed: int) -> Grid
     return grid
 
 
-def _repair(grid: Grid, table: Sampled) -> None:
-    """Where a neighbouring cell proves that a cell has missed its optimum, restart it from there."""
+def _repair(grid: Grid, sample: Block) -> None:
+    """Restart a cell from any neighbour which proves that it has missed its optimum."""
     for _ in range(_REPAIR_ROUNDS):
-        restarts = list(_better_starts(grid, table))
+        restarts = list(_better_starts(grid, sample))
         if not restarts:
             return
-        for cell, centres in restarts:
-            restarted = improve(table.sample, centres, _TOLERANCE).partition
-            grid[cell] = min(grid[cell], restarted, key=lambda partition: partition.cost)
+        restarted = run_all(lambda start: best_on_sample(sample, [start[1]], _TOLERANCE), restarts)
+        for (cell, _), partition in zip(restarts, restarted, strict=True):
+            grid[cell] = min(grid[cell], partition, key=lambda partition: partition.cost)
 
 
-def _better_starts(grid: Grid, table: Sampled) -> Iterator[tuple[Cell, Floats]]:
+def _better_starts(grid: Grid, sample: Block) -> Iterator[tuple[Cell, Floats]]:
     widths = sorted({width for width, _ in grid})
     for (width, k), partition in grid.items():
-        limit = partition.cost - 1e-12 * grid[width, 1].cost
+        limit = partition.cost - 1e-11 * grid[width, 1].cost
         if k > 1 and (fewer := grid[width, k - 1]).cost < limit:
-            columns = table.sample.columns[:width]
+            columns = sample.columns[:width]
             farthest = nearest(columns, fewer.means)[1][0].argmax()
             yield (width, k), np.vstack([fewer.means, columns[:, farthest]])
         for other in widths:
-            means = grid[other, k].means
-            # Dropping columns cannot raise a cost; adding them raises it by at most their total.
-            added = max(0.0, grid[width, 1].cost - grid[other, 1].cost)
-            if grid[other, k].cost + added < limit:
-                padded = np.pad(means, ((0, 0), (0, max(0, width - other))))
-                yield (width, k), np.ascontiguousarray(padded[:, :width])
+            # Another space's clusters explain here at least what they do in the shared columns.
+            rival, together = grid[other, k], grid[width, 1]
+            offsets = (rival.means - grid[other, 1].means)[:, :width]
+            if together.cost - rival.masses @ np.square(offsets).sum(axis=1) < limit:
+                yield (
+                    (width, k),
+                    together.means + np.pad(offsets, ((0, 0), (0, max(0, width - other)))),
+                )

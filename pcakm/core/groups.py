@@ -34,15 +34,13 @@ def valley_groups(points: Points) -> list[Ints]:
 def _cut(values: Floats, pieces: int) -> list[Ints]:
     """A rough k-means partition."""
     count, width = values.shape
-    columns, ones, labels = (
-        np.ascontiguousarray(values.T),
-        np.ones(count),
-        np.empty(count, np.int64),
-    )
-    pieces = cut_cells(values, ones, max(1, min(pieces, count // _ROWS_PER_PIECE)), labels)
-    centres = np.zeros((pieces, width))
-    for _ in range(_LLOYD_STEPS):
-        move_to_means(columns, ones, labels, centres, np.empty(pieces))
+    columns, ones = np.ascontiguousarray(values.T), np.ones(count)
+    masses = np.empty(max(1, min(pieces, count // _ROWS_PER_PIECE)))
+    centres = np.empty((len(masses), width))
+    centres = centres[: cut_cells(values, ones, centres, masses)[0]]
+    labels = nearest(columns, centres)[0]
+    for _ in range(_LLOYD_STEPS - 1):
+        move_to_means(columns, ones, labels, centres, masses)
         labels = nearest(columns, centres)[0]
     return [np.flatnonzero(labels == label) for label in np.unique(labels)]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pcakm.core.explore import Explorer
-from pcakm.core.refine import Partition, Step, refine
+from pcakm.core.refine import Partition, refine
 from pcakm.core.rows import Block
 from pcakm.core.sample import Sampled
 from pcakm.core.threads import checkpoint, run_all
@@ -17,8 +17,8 @@ from pcakm.kernels.sums import move_to_means
 FINAL_PASSES = 6  # over a table too long to hold whole
 MAX_STEPS = 1000  # over one that is held
 _STILL = 1e-20  # a relative gain that only rounding can cause
-_RACE_TOLERANCE = 1e-3
-_EFFORT, _ISLANDS = 4.0, 2
+_OUTLOOK = 1.0  # what a candidate may still gain, in multiples of its last pass
+_EFFORT, _ISLANDS = 5.5, 2
 
 
 @dataclass(frozen=True)
@@ -39,18 +39,24 @@ def best_fit(table: Sampled, k: int, seed: int) -> Fit:
     return Fit(fit.centres, fit.converged, exact=explorer.exact and table.whole)
 
 
-def improve(sample: Block, centres: Floats, tolerance: float) -> Step:
-    """Refine `centres` on rows held in memory."""
-    return refine(sample, sample, len(sample), [centres], tolerance, MAX_STEPS)[0]
-
-
 def best_on_sample(sample: Block, candidates: list[Floats], tolerance: float) -> Partition:
-    """Improve all the candidates a little, and the leader fully."""
-    leader = candidates[0]
-    if len(candidates) > 1:
-        steps = run_all(lambda centres: improve(sample, centres, _RACE_TOLERANCE), candidates)
-        leader = min(steps, key=lambda step: step.promised).centres
-    return improve(sample, leader, tolerance).partition
+    """Race the candidates on rows held in memory, dropping each once it cannot catch the leader."""
+    settled: list[Partition] = []
+    for _ in range(MAX_STEPS):
+        steps = run_all(
+            lambda centres: refine(sample, sample, len(sample), [centres], tolerance, 1)[0],
+            candidates,
+        )
+        settled += [step.partition for step in steps if step.settled]
+        lead = min([step.promised for step in steps] + [partition.cost for partition in settled])
+        candidates = [
+            step.centres
+            for step in steps
+            if not step.settled and step.promised - _OUTLOOK * step.gain <= lead
+        ]
+        if not candidates:
+            break
+    return min(settled or [step.partition for step in steps], key=lambda partition: partition.cost)
 
 
 def finish(table: Sampled, centres: Floats) -> Fit:

@@ -5,21 +5,21 @@ on those alone then do the work of many Lloyd passes.
 """
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
+from itertools import chain
 
 import numpy as np
 
-from pcakm.core.rows import Block, Rows, stack
-from pcakm.core.threads import checkpoint
+from pcakm.core.rows import Block, Rows, stack, stretches
+from pcakm.core.threads import checkpoint, run_all
 from pcakm.kernels.distances import nearest
-from pcakm.kernels.hartigan import sweep
 from pcakm.kernels.jit import Floats, Ints
-from pcakm.kernels.sums import add_up
+from pcakm.kernels.passes import settle, tally
 
 _BORDER_SHARE = 0.15
 _BORDER_CELLS = 2**22  # about the most values that one pass brings back
 _PROBE_ROWS = 1024
-_MAX_SWEEPS = 40
+_MAX_SWEEPS, _SETTLE_WORK = 40, 4 * 10**9
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Partition:
     masses: Floats
     within: Floats  # each cluster's sum of squares about its mean
 
-    @property
+    @cached_property
     def cost(self) -> float:
         return float(self.within.sum())
 
@@ -46,6 +46,7 @@ class Step:
     partition: Partition
     centres: Floats
     gain: float  # the next partition costs at least this much less
+    settled: bool  # whether that gain is within the tolerance
 
     @property
     def promised(self) -> float:
@@ -68,12 +69,8 @@ def refine(
         plans = [(centres, _border(sample, centres, share)) for centres in moving.values()]
         tallies = zip(*rows.map(partial(_tally_all, plans)), strict=True)
         for (which, centres), parts in zip(moving.items(), tallies, strict=True):
-            steps[which] = _settle(centres, parts, tolerance)
-        moving = {
-            which: steps[which].centres
-            for which in moving
-            if steps[which].gain > tolerance * steps[which].partition.cost
-        }
+            steps[which] = _settle(centres, list(chain.from_iterable(parts)), tolerance)
+        moving = {which: steps[which].centres for which in moving if not steps[which].settled}
         if not moving:
             break
     return list(steps.values())
@@ -81,6 +78,8 @@ def refine(
 
 def _border(sample: Block, centres: Floats, share: float) -> float:
     """The ratio of nearest to next-nearest squared distance that about `share` of rows exceed."""
+    if len(centres) == 1:
+        return np.inf
     if len(sample) <= _PROBE_ROWS:
         return -1.0
     stride = max(1, int(len(sample) * share / (_BORDER_SHARE * _PROBE_ROWS)))
@@ -92,43 +91,42 @@ def _border(sample: Block, centres: Floats, share: float) -> float:
 
 @dataclass(frozen=True)
 class _Tally:
-    masses: Floats
-    sums: Floats  # of rows less their centre
+    sums: Floats  # a row per cluster: its rows less its centre, then its mass
     squares: Floats  # about the centres
     border: Block
     border_labels: Ints
 
 
-def _tally_all(plans: list[tuple[Floats, float]], block: Block) -> list[_Tally]:
-    return [_tally(block.leading(centres.shape[1]), centres, ratio) for centres, ratio in plans]
+def _tally_all(plans: list[tuple[Floats, float]], block: Block) -> list[list[_Tally]]:
+    """For each plan, the tally of each stretch of the block."""
+    return [
+        run_all(
+            partial(_tally, block.leading(centres.shape[1]), centres, ratio),
+            stretches(len(block), centres.size),
+        )
+        for centres, ratio in plans
+    ]
 
 
-def _tally(block: Block, centres: Floats, ratio: float) -> _Tally:
-    checkpoint()
-    labels, gaps = nearest(block.columns, centres)
-    masses, sums = np.empty(len(centres)), np.empty(centres.shape)
-    add_up(block.columns, block.weights, labels, centres, masses, sums)
-    squares = np.bincount(labels, block.weights * gaps[0], len(centres))
-    near = np.flatnonzero(gaps[0] > ratio * gaps[1]) if len(centres) > 1 else labels[:0]
-    return _Tally(masses, sums, squares.astype(float), block.take(near), labels[near])
+def _tally(block: Block, centres: Floats, ratio: float, rows: range) -> _Tally:
+    k, width = centres.shape
+    sums, squares, near = np.zeros((k, width + 1)), np.zeros(k), np.empty((2, len(rows)), np.int64)
+    count = tally(block.columns, block.weights, rows.start, centres, ratio, sums, squares, near)
+    return _Tally(sums, squares, block.take(near[0, :count]), near[1, :count].copy())
 
 
-def _settle(centres: Floats, parts: tuple[_Tally, ...], tolerance: float) -> Step:
-    masses = sum((part.masses for part in parts[1:]), parts[0].masses)
+def _settle(centres: Floats, parts: list[_Tally], tolerance: float) -> Step:
     sums = sum((part.sums for part in parts[1:]), parts[0].sums)
     squares = sum((part.squares for part in parts[1:]), parts[0].squares)
-    shifts = sums / np.where(masses > 0, masses, 1.0)[:, None]
+    masses = sums[:, -1].copy()
+    shifts = sums[:, :-1] / np.maximum(sums[:, -1:], 1e-300)
     drops = masses * np.square(shifts).sum(axis=1)
     partition = Partition(centres, centres + shifts, masses, np.maximum(squares - drops, 0.0))
 
     border = stack([part.border for part in parts])
     labels = np.concatenate([part.border_labels for part in parts])
-    better, moved_masses = partition.means.copy(), masses.copy()
-    gain, enough = float(drops.sum()), tolerance * partition.cost / 8
-    for _ in range(_MAX_SWEEPS):
-        checkpoint()
-        gained = sweep(border.columns, border.weights, labels, better, moved_masses)[1]
-        gain += gained
-        if gained <= enough:
-            break
-    return Step(partition, better, gain)
+    better, enough = partition.means.copy(), tolerance * partition.cost / 8
+    sweeps = min(_MAX_SWEEPS, 1 + _SETTLE_WORK // (1 + len(border) * centres.size))
+    gain = settle(border.columns, border.weights, labels, better, masses.copy(), enough, sweeps)
+    gain += float(drops.sum())
+    return Step(partition, better, gain, gain <= tolerance * partition.cost)

@@ -11,6 +11,7 @@ from pcakm.kernels.jit import Floats, Ints
 
 Sums = TypeVar("Sums")
 
+STRETCH_WORK = 2**23
 PIECE_CELLS = 2**19  # a piece and its temporary copies stay in the processor's cache
 
 
@@ -51,6 +52,12 @@ def stack(blocks: list[Block]) -> Block:
         np.concatenate([block.columns for block in blocks], axis=1),
         np.concatenate([block.weights for block in blocks]),
     )
+
+
+def stretches(rows: int, work_per_row: int) -> list[range]:
+    """Even ranges of rows, each worth a thread's while and short enough to heed Ctrl-C."""
+    count = max(1, min(rows // 1024, rows * work_per_row // STRETCH_WORK))
+    return [range(rows * part // count, rows * (part + 1) // count) for part in range(count)]
 
 
 @dataclass(frozen=True)

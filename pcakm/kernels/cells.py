@@ -6,65 +6,87 @@ from pcakm.kernels.jit import Floats, Ints, kernel
 
 
 @kernel
-def cut_cells(rows: Floats, weights: Floats, limit: int, labels: Ints) -> int:
-    """Label each of `rows`, stored by row, with one of up to `limit` cells. Returns their number.
+def cut_cells(rows: Floats, weights: Floats, means: Floats, masses: Floats) -> tuple[int, float]:
+    """Fill `means` and `masses` with cells of `rows`, which are stored by row.
 
     The cell with the largest sum of squares is cut at the mean of its widest column, again and
-    again, so small far groups get cells of their own.
+    again, so small far groups get cells of their own. Returns the number of cells, which is less
+    than asked if the rows repeat, and the sum of squares inside them.
     """
-    count, width = rows.shape
-    order = np.empty(count, np.int64)
-    for row in range(count):
+    limit = len(masses)
+    order = np.empty(len(rows), np.int64)  # each cell is a stretch of this
+    for row in range(len(rows)):
         order[row] = row
     begin, end, axis = (
         np.empty(limit, np.int64),
         np.empty(limit, np.int64),
         np.empty(limit, np.int64),
     )
-    squares, cut = np.empty(limit), np.empty(limit)
-    first, second = np.empty(width), np.empty(width)
-    begin[0], end[0] = 0, count
+    squares, work = np.empty(limit), np.empty(rows.shape[1])
+    begin[0], end[0] = 0, len(rows)
     cells, parent = 1, 0
     while True:
-        for cell in (parent, cells - 1):
-            origin, mass = np.uint64(order[begin[cell]]), 0.0
-            for d in range(width):
-                first[d] = second[d] = 0.0
-            for place in range(np.uint64(begin[cell]), np.uint64(end[cell])):
-                i = np.uint64(order[place])
-                weight = weights[i]
-                mass += weight
-                for d in range(width):
-                    offset = rows[i, d] - rows[origin, d]
-                    first[d] += weight * offset
-                    second[d] += weight * offset * offset
-            squares[cell], widest = 0.0, -np.inf
-            for d in range(width):
-                spread = second[d] - first[d] * first[d] / mass
-                squares[cell] += spread
-                if spread > widest:
-                    widest, axis[cell], cut[cell] = spread, d, rows[origin, d] + first[d] / mass
-        middle = -1
-        while middle < 0 and cells < limit:
+        for cell in range(parent, cells, max(1, cells - 1 - parent)):  # the two newest cells
+            members = order[begin[cell] : end[cell]]
+            masses[cell], squares[cell], axis[cell] = _measure(
+                rows, weights, members, means[cell], work
+            )
+        left = size = 0
+        while not 0 < left < size and cells < limit:
             largest = 0.0
             for cell in range(cells):
                 if squares[cell] > largest:
                     parent, largest = cell, squares[cell]
             if largest == 0.0:
-                break
-            low, along, at = np.uint64(begin[parent]), np.uint64(axis[parent]), cut[parent]
-            for place in range(low, np.uint64(end[parent])):  # a partition without branches
-                row = order[place]
-                order[place], order[low] = order[low], row
-                low += np.uint64(rows[np.uint64(row), along] < at)
-            if begin[parent] < np.int64(low) < end[parent]:
-                middle = int(np.int64(low))
+                return cells, 0.0
+            members = order[begin[parent] : end[parent]]
+            left, size = (
+                _divide(rows, members, axis[parent], means[parent, axis[parent]]),
+                len(members),
+            )
             squares[parent] = 0.0  # if only rounding spreads the cell, it stays whole
-        if middle < 0:
-            break
-        begin[cells], end[cells], end[parent] = middle, end[parent], middle
+        if cells == limit:
+            hidden = 0.0
+            for cell in range(cells):
+                hidden += squares[cell]
+            return cells, hidden
+        begin[cells], end[cells] = begin[parent] + left, end[parent]
+        end[parent] = begin[cells]
         cells += 1
-    for cell in range(cells):
-        for place in range(begin[cell], end[cell]):
-            labels[order[place]] = cell
-    return cells
+
+
+@kernel
+def _measure(
+    rows: Floats, weights: Floats, members: Ints, mean: Floats, second: Floats
+) -> tuple[float, float, int]:
+    """Set a cell's `mean`, and return its mass, its sum of squares and its widest column."""
+    origin, mass = np.uint64(members[0]), 0.0
+    for d in range(len(mean)):
+        mean[d] = second[d] = 0.0
+    for place in range(len(members)):
+        i = np.uint64(members[place])
+        weight = weights[i]
+        mass += weight
+        for d in range(len(mean)):
+            offset = rows[i, d] - rows[origin, d]
+            mean[d] += weight * offset
+            second[d] += weight * offset * offset
+    squares, widest = 0.0, 0
+    for d in range(len(mean)):
+        second[d] -= mean[d] * mean[d] / mass
+        mean[d] = rows[origin, d] + mean[d] / mass
+        squares += second[d]
+        if second[d] > second[widest]:
+            widest = d
+    return mass, squares, widest
+
+
+@kernel
+def _divide(rows: Floats, members: Ints, axis: int, cut: float) -> int:
+    """Move the members below `cut` to the front, without branches, and count them."""
+    below = 0
+    for place in range(len(members)):
+        row = members[place]
+        members[place], members[np.uint64(below)] = members[np.uint64(below)], row
+        below += rows[np.uint64(row), np.uint64(axis)] < cut
+    return below

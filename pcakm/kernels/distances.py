@@ -8,6 +8,8 @@ import numpy as np
 
 from pcakm.kernels.jit import Floats, Ints, kernel
 
+# A literal 0 passed between kernels has a type of its own, and would compile the callee again.
+ZERO: int = np.int64(0)  # type: ignore[assignment]
 TILE = 256  # rows whose distances to ten centres stay in the first-level cache
 
 
@@ -38,15 +40,15 @@ def fill_distances(columns: Floats, start: int, count: int, centres: Floats, out
 
 
 @kernel
-def find_nearest(columns: Floats, centres: Floats, labels: Ints, gaps: Floats) -> None:
-    """Give each row its nearest centre, the first on a tie.
+def find_nearest(columns: Floats, first: int, centres: Floats, labels: Ints, gaps: Floats) -> None:
+    """Give `labels` the nearest centre of each row from `first` on; the earlier centre on a tie.
 
     `gaps[0]` receives the squared distance to that centre, and `gaps[1]` to the next nearest.
     """
     distances = np.empty((len(centres), TILE))
     for start in range(0, len(labels), TILE):
         count = min(TILE, len(labels) - start)
-        fill_distances(columns, start, count, centres, distances)
+        fill_distances(columns, first + start, count, centres, distances)
         label = labels[start : start + count]
         best = gaps[0, start : start + count]
         second = gaps[1, start : start + count]
@@ -68,5 +70,5 @@ def nearest(columns: Floats, centres: Floats) -> tuple[Ints, Floats]:
     """Each row's nearest centre, and its squared distances to the nearest two."""
     labels = np.empty(columns.shape[1], np.int64)
     gaps = np.empty((2, len(labels)))
-    find_nearest(columns, np.ascontiguousarray(centres), labels, gaps)
+    find_nearest(columns, 0, np.ascontiguousarray(centres), labels, gaps)
     return labels, gaps

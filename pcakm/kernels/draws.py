@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pcakm.kernels.distances import fill_distances
+from pcakm.kernels.distances import ZERO, fill_distances
 from pcakm.kernels.jit import Floats, Ints, kernel
 
 
@@ -53,7 +53,6 @@ def spread_centres(
             for d in range(len(columns)):
                 centres[c, d] = columns[d, drawn]
         if c < len(centres) - 1:
-            start = rows - rows  # a literal zero would have numba compile the callee again
-            fill_distances(columns, start, rows, centres[c : c + 1], latest)
+            fill_distances(columns, ZERO, rows, centres[c : c + 1], latest)
             for i in range(rows):
                 reach[i] = latest[0, i] if c == 0 or latest[0, i] < reach[i] else reach[i]

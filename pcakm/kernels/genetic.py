@@ -1,18 +1,22 @@
 """A genetic search over k-means optima, after Fränti (2000).
 
-Every trial gathers more than k centres, merges them down to k by Ward's criterion, and descends
-by Hartigan's moves. The extra centres come from a second parent or from k-means++.
+A trial gathers k or more centres, merges them down to k by Ward's criterion, and descends by
+Hartigan's moves. It starts afresh from k-means++, crosses two parents, shakes one parent's means
+by reweighting the rows, or swaps one of its centres for new ones.
 """
 
 import numpy as np
 
-from pcakm.kernels.distances import find_nearest
+from pcakm.kernels.distances import ZERO, find_nearest
 from pcakm.kernels.draws import spread_centres, uniform
 from pcakm.kernels.hartigan import sweep
 from pcakm.kernels.jit import Floats, Ints, kernel
 from pcakm.kernels.sums import move_to_means
 
+_AFRESH, _CROSS, _SHAKE = 0.1, 0.5, 0.7  # cumulative shares of the trials; the rest swap
 _MAX_SWEEPS = 60
+# A descent is given up unless ten more sweeps like its last would bring it within 10% of the best.
+_OUTLOOK, _REACH = 10, 1.1
 _SAME_NICHE = 0.02  # two optima are alike if swapping their centres costs under this share
 
 
@@ -29,47 +33,52 @@ def breed(
 ) -> int:
     """Run trials `first` to `last` on a population of centre sets, sorted by cost, in place.
 
-    A free place has an infinite cost. Returns the last trial that beat the best, or -1.
+    A free place has an infinite cost. A descent stops at a relative gain of `tolerance`.
+    Returns the last trial that beat the best, or -1.
     """
     size, k, width = population.shape
     pool = np.empty((2 * k + 1, width))
     masses = np.empty(len(pool))
     labels = np.empty(len(weights), np.int64)
     gaps = np.empty((2, len(weights)))
+    shaken = np.empty(len(weights))
     improved = -1
     for trial in range(first, last):
         living = 0
         while living < size and costs[living] < np.inf:
             living += 1
-        kind = uniform(state)
-        if trial < size or kind < 0.1:
-            given, wanted = 0, k + int(uniform(state) * (k + 1))
+        kind, mother = uniform(state), int(uniform(state) ** 2 * living)
+        _copy(population[mother], pool)
+        if trial < size or kind < _AFRESH:
+            given, wanted = 0, k + max(0, int((2 * uniform(state) - 1) * (k + 1)))
+        elif kind < _CROSS and living > 1:
+            father = (mother + 1 + int(uniform(state) * (living - 1))) % living
+            _copy(population[father], pool[k:])
+            given = wanted = 2 * k
+        elif kind < _SHAKE:
+            for i in range(len(weights)):
+                shaken[i] = weights[i] * uniform(state) ** 6
+            find_nearest(columns, ZERO, pool[:k], labels, gaps)
+            move_to_means(columns, shaken, labels, pool[:k], masses)
+            given = wanted = k
         else:
-            mother = int(uniform(state) ** 2 * living)
-            _copy(population[mother], pool)
-            if kind < 0.5 and living > 1:
-                father = (mother + 1 + int(uniform(state) * (living - 1))) % living
-                _copy(population[father], pool[k:])
-                given = wanted = 2 * k
-            else:
-                dropped = int(uniform(state) * k)
-                _copy(pool[k - 1 : k], pool[dropped:])
-                given, wanted = k - 1, k + int(uniform(state) * 3)
+            _copy(pool[k - 1 : k], pool[int(uniform(state) * k) :])
+            given, wanted = k - 1, k + int(uniform(state) * 3)
         if wanted > given:
             spread_centres(columns, weights, pool[:wanted], given, state)
         if wanted > k:
-            find_nearest(columns, pool[:wanted], labels, gaps)
+            find_nearest(columns, ZERO, pool[:wanted], labels, gaps)
             move_to_means(columns, weights, labels, pool[:wanted], masses)
             _merge_down(pool[:wanted], masses, k)
         child = pool[:k]
-        find_nearest(columns, child, labels, gaps)
+        find_nearest(columns, ZERO, child, labels, gaps)
         move_to_means(columns, weights, labels, child, masses)
-        cost = np.inf
+        cost, useful = np.inf, min(costs[-1], _REACH * costs[0])
         for _ in range(_MAX_SWEEPS):
             cost, gain = sweep(columns, weights, labels, child, masses)
-            if gain <= tolerance * cost:
+            if gain <= tolerance * cost or cost - _OUTLOOK * gain > useful:
                 break
-        if cost < costs[0] * (1 - tolerance - 1e-9):
+        if cost < costs[0] * (1 - 5 * tolerance - 1e-9):
             improved = trial
         _admit(child, masses, cost, population, costs)
     return improved
@@ -105,10 +114,10 @@ def _merge_down(centres: Floats, masses: Floats, k: int) -> None:
             if partner[a] < 0:
                 price[a] = np.inf
                 for b in range(count):
-                    pair = masses[a] * masses[b] / (masses[a] + masses[b] + 1e-300)
-                    ward = pair * _apart(centres, a, centres, b)
-                    if b != a and ward < price[a]:
-                        partner[a], price[a] = b, ward
+                    spread = masses[a] * masses[b] * _apart(centres, a, centres, b)
+                    joined = masses[a] + masses[b] + 1e-300
+                    if spread < price[a] * joined and b != a:
+                        partner[a], price[a] = b, spread / joined
             if price[a] < price[cheapest]:
                 cheapest = a
         kept, gone = min(cheapest, partner[cheapest]), max(cheapest, partner[cheapest])
@@ -140,6 +149,8 @@ def _admit(child: Floats, masses: Floats, cost: float, population: Floats, costs
             for b in range(len(other)):
                 least = min(least, _apart(child, c, other, b))
             shift += masses[c] * least
+            if shift > _SAME_NICHE * cost:
+                break
         if shift <= _SAME_NICHE * cost:
             place = member
             break

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pcakm.kernels.distances import find_nearest
+from pcakm.kernels.distances import ZERO, find_nearest
 from pcakm.kernels.jit import Floats, Ints, kernel
 from pcakm.kernels.sums import find_means
 
@@ -17,7 +17,7 @@ def lloyd_steps(columns: Floats, weights: Floats, centres: Floats, labels: Ints,
     gaps = np.empty((2, len(labels)))
     masses = np.empty(len(centres))
     for step in range(limit):
-        find_nearest(columns, centres, fresh, gaps)
+        find_nearest(columns, ZERO, centres, fresh, gaps)
         changes = 0
         for i in range(len(labels)):
             changes += fresh[i] != labels[i]

@@ -2,36 +2,40 @@
 
 import numpy as np
 
+from pcakm.kernels.distances import ZERO
 from pcakm.kernels.jit import Floats, Ints, kernel
 
 
 @kernel
 def add_up(
-    columns: Floats, weights: Floats, labels: Ints, origins: Floats, masses: Floats, sums: Floats
+    columns: Floats, weights: Floats, first: int, labels: Ints, origins: Floats, sums: Floats
 ) -> None:
-    """Set each cluster's total weight, and its weighted sum of rows less the cluster's origin.
+    """Add each row from `first` on, less its cluster's origin, to the cluster's weighted sums.
 
-    Rows are added in order, as R adds them. An origin near the cluster keeps the sum precise.
+    The last column of `sums` takes the weight itself. Rows are added in order, as R adds them.
+    An origin near the cluster keeps the sums precise.
     """
-    k, width = sums.shape
-    for c in range(k):
-        masses[c] = 0.0
-        for d in range(width):
-            sums[c, d] = 0.0
-    for i in range(len(labels)):
-        masses[np.uint64(labels[i])] += weights[i]
-    # Four columns at a time, so that an addition need not wait for the one before it.
+    width, offset = origins.shape[1], np.uint64(first)
+    # Several columns at a time, so that an addition need not wait for the one before it.
     for d in range(0, width - 3, 4):
-        for i in range(len(labels)):
-            own, weight = np.uint64(labels[i]), weights[i]
+        for place in range(np.uint64(len(labels))):
+            i, own = offset + place, np.uint64(labels[place])
+            weight = weights[i]
             sums[own, d] += weight * (columns[d, i] - origins[own, d])
             sums[own, d + 1] += weight * (columns[d + 1, i] - origins[own, d + 1])
             sums[own, d + 2] += weight * (columns[d + 2, i] - origins[own, d + 2])
             sums[own, d + 3] += weight * (columns[d + 3, i] - origins[own, d + 3])
-    for d in range(width - width % 4, width):
-        for i in range(len(labels)):
-            own = np.uint64(labels[i])
-            sums[own, d] += weights[i] * (columns[d, i] - origins[own, d])
+    d = width - width % 4
+    for place in range(np.uint64(len(labels))):
+        i, own = offset + place, np.uint64(labels[place])
+        weight = weights[i]
+        sums[own, width] += weight
+        if d < width:
+            sums[own, d] += weight * (columns[d, i] - origins[own, d])
+        if d + 1 < width:
+            sums[own, d + 1] += weight * (columns[d + 1, i] - origins[own, d + 1])
+        if d + 2 < width:
+            sums[own, d + 2] += weight * (columns[d + 2, i] - origins[own, d + 2])
 
 
 @kernel
@@ -39,10 +43,13 @@ def find_means(
     columns: Floats, weights: Floats, labels: Ints, means: Floats, masses: Floats
 ) -> None:
     """Set each cluster's weighted mean and total weight. An empty cluster's mean is NaN."""
-    add_up(columns, weights, labels, np.zeros(means.shape), masses, means)
-    for c in range(len(means)):
-        for d in range(means.shape[1]):
-            means[c, d] /= masses[c]
+    k, width = means.shape
+    sums = np.zeros((k, width + 1))
+    add_up(columns, weights, ZERO, labels, np.zeros((k, width)), sums)
+    for c in range(k):
+        masses[c] = sums[c, width]
+        for d in range(width):
+            means[c, d] = sums[c, d] / masses[c]
 
 
 def cluster_means(columns: Floats, weights: Floats, labels: Ints, k: int) -> tuple[Floats, Floats]:
@@ -57,11 +64,13 @@ def move_to_means(
     columns: Floats, weights: Floats, labels: Ints, centres: Floats, masses: Floats
 ) -> None:
     """Move each centre to its cluster's mean, and set its mass. An empty cluster's stays put."""
-    sums = np.empty(centres.shape)
-    add_up(columns, weights, labels, centres, masses, sums)
-    for c in range(len(centres)):
+    k, width = centres.shape
+    sums = np.zeros((k, width + 1))
+    add_up(columns, weights, ZERO, labels, centres, sums)
+    for c in range(k):
+        masses[c] = sums[c, width]
         if masses[c] > 0:
-            for d in range(centres.shape[1]):
+            for d in range(width):
                 centres[c, d] += sums[c, d] / masses[c]
 
 
