@@ -145,8 +145,10 @@ class _Spellings:
 
 def _as_numerals(cells: list[Any]) -> list[Any] | None:
     """The cells without the unit that they share, or None unless they are all quantities."""
-    first = next((cell for cell in cells if isinstance(cell, str)), "")
-    unit = _UNIT.fullmatch(first)
+    texts = [cell for cell in cells if isinstance(cell, str)]
+    if all(map(str.isdigit, texts)) and any(map(_CODE.fullmatch, texts)):
+        return None
+    unit = _UNIT.fullmatch(texts[0]) if texts else None
     before, after = (unit[1], (unit[2] or "").strip()) if unit else ("", "")
     numerals = []
     for cell in cells:
@@ -157,7 +159,4 @@ def _as_numerals(cells: list[Any]) -> list[Any] | None:
         elif type(cell) not in (int, float):
             return None
         numerals.append(cell)
-    texts = [cell for cell in numerals if isinstance(cell, str)]
-    if any(map(_CODE.fullmatch, texts)) and all(map(str.isdigit, texts)):
-        return None
     return numerals

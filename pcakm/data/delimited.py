@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import warnings
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -19,6 +20,7 @@ from pcakm.errors import InputError
 _SEPARATORS = "\t;|, "  # the earlier wins a tie, since the later also occur inside cells
 _NAMED = {"tab": "\t", "\\t": "\t", "space": " "}
 _HEAD_CHARACTERS, _FEWEST_HEAD_ROWS = 2**15, 20  # a wide table is judged from fewer rows
+_WIDE = 100  # columns; pandas is faster reading a narrower table in chunks
 _NO_MARK = "\x01"  # as the decimal mark, it leaves all but whole numbers as text
 
 
@@ -140,7 +142,7 @@ class _Body:
                 skip_blank_lines=False,
                 skipinitialspace=True,
                 keep_default_na=False,
-                low_memory=False,
+                low_memory=self._width < _WIDE,
                 **options,
             )
         except pd.errors.ParserError as error:
@@ -153,9 +155,12 @@ class _Body:
     def rows(self, decimal: str, missing: Collection[str]) -> tuple[pd.DataFrame, Rows]:
         """The rows that are not empty, by line, and the cells of those that are short."""
         gaps = [*GAPS, *missing]
-        frame = self.parse(decimal=decimal, na_values=gaps)
-        if coded := self._maybe_codes(frame):
-            frame[coded] = self.parse(usecols=coded, dtype=str, na_values=gaps)
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            frame = self.parse(decimal=decimal, na_values=gaps)
+        objects = (place for place, dtype in frame.dtypes.items() if dtype == np.object_)
+        mixed = [place for place in objects if "mixed" in pd.api.types.infer_dtype(frame[place])]
+        if again := sorted(mixed + self._maybe_codes(frame)):
+            frame[again] = self.parse(usecols=again, dtype=str, na_values=gaps)
         frame.index = self.starts = self._starts(frame)
         # Parsing hides how long a row was, so look again at those that end early or late.
         named = len(self._layout.names)
@@ -186,15 +191,13 @@ class _Body:
 
     def _maybe_codes(self, frame: pd.DataFrame) -> list[int]:
         """The columns of whole numbers that may have lost leading zeros or last digits."""
-        whole = {}
-        for place in frame.select_dtypes("number"):
-            values = frame[place].to_numpy()
-            if not ((values[:HEAD_ROWS] % 1 > 0).any() or np.isinf(values).any()):
-                whole[place] = np.fmax.reduce(values, initial=0)
+        first = frame.iloc[:HEAD_ROWS].select_dtypes("number")
+        values = first.to_numpy(float)
+        whole = first.columns[~(np.floor(values) < values).any(axis=0)].tolist()
         edge = re.escape(self._sep).encode() + b'\\n" '
         if whole and re.search(b"0(?<![^%b]0)\\d+(?![^%b])" % (edge, edge), self._data):
-            return list(whole)
-        return [place for place, largest in whole.items() if largest >= 1e15]
+            return whole
+        return [place for place in whole if 1e15 <= frame[place].max() < np.inf]
 
     def _starts(self, frame: pd.DataFrame) -> pd.Index:
         start = self._layout.start

@@ -16,6 +16,12 @@ from pcakm.errors import InputError
 
 Labels = Mapping[Any, str]
 
+# rdata leaves these as numbers, which would be clustered.
+_R_DATES = {
+    "Date": lambda days, _: pd.to_datetime(pd.Series(days), unit="D").array,
+    "POSIXct": lambda seconds, _: pd.to_datetime(seconds, unit="s", utc=True).array,
+}
+
 
 def read_stata_or_spss(path: Path, missing: Collection[str], codes: bool = False) -> Contents:
     import pyreadstat
@@ -42,7 +48,9 @@ def read_rds(path: Path, missing: Collection[str], codes: bool = False) -> Conte
         warnings.filterwarnings(
             "ignore", module="rdata"
         )  # classes such as tibble's, which it drops
-        frame = rdata.read_rds(path)
+        frame = rdata.read_rds(
+            path, constructor_dict={**rdata.conversion.DEFAULT_CLASS_MAP, **_R_DATES}
+        )
     if getattr(frame, "ndim", 0) != 2:
         raise InputError(f"{path} holds no data frame or matrix. In R, saveRDS the table alone.")
     frame = pd.DataFrame(frame.to_pandas() if hasattr(frame, "to_pandas") else frame)

@@ -197,21 +197,19 @@ def _without_notes(body: pd.DataFrame, layout: Layout, short: Rows) -> pd.DataFr
 
 def _refuse_totals_by_name(body: pd.DataFrame, unit: str) -> None:
     for line, row in body.iloc[-_TOTAL_ROWS:].iterrows():
-        label = row.dropna().iloc[:1]
-        for place, text in label.items():
+        for place, text in row.dropna().iloc[:2].items():  # the first may be a row number
             # A category may be called Average, but then other rows have it too.
             if _TOTAL.fullmatch(str(text).strip()) and (body[place] == text).sum() == 1:
                 raise _totals(f"{unit} {line}", f"it is labelled {text!r}")
 
 
 def _refuse_totals_by_sum(table: pd.DataFrame, unit: str) -> None:
-    numbers = table.select_dtypes("number")
-    last = numbers.iloc[-1:].to_numpy(float).ravel()
-    above = numbers.iloc[:-1]
-    sums = np.isclose(above.sum().to_numpy(float), last, rtol=1e-4, atol=0)
+    numbers = table.select_dtypes("number").to_numpy(float)
+    above, last = numbers[:-1], numbers[-1]
+    sums = np.isclose(above.sum(axis=0, where=np.isfinite(above)), last, rtol=1e-4, atol=0)
     if len(above) < 4 or sums.sum() < 2:  # so few may be chance
         return
-    sums &= np.abs(last) > 2 * above.abs().max().to_numpy(float)
+    sums &= np.abs(last) > 2 * np.fmax.reduce(np.abs(above))
     if sums.sum() >= max(2, np.isfinite(last).sum() / 2):
         where = f"{unit} {table.index[-1]}"
         raise _totals(where, f"{last[sums][0]:g} is the sum of the column above it")

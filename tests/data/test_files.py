@@ -1,0 +1,365 @@
+"""Tables as people save them give the clean table, or a message that names the cause."""
+
+import datetime
+import re
+import sys
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pyreadstat
+import pytest
+import rdata
+from hypothesis import given
+from hypothesis import strategies as st
+
+import pcakm
+from pcakm import InputError
+
+pytestmark = pytest.mark.filterwarnings(
+    "error::UserWarning", "ignore:Labelled columns read as categories"
+)
+
+
+@pytest.fixture(params=["iris", "penguins"])
+def table(request):
+    return getattr(pcakm.datasets, request.param)()
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, name="table.csv", **options):
+        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+        return pcakm.read(tmp_path / name, **options)
+
+    return read
+
+
+def cells(frame):
+    return frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
+
+
+def assert_same(found, table):
+    assert found.columns.tolist() == table.columns.tolist()
+    assert found.select_dtypes("number").shape == table.select_dtypes("number").shape
+    assert found.index.equals(pd.RangeIndex(len(table)))
+    assert cells(found) == cells(table)
+
+
+def csv(table, **options):
+    return table.to_csv(**{"index": False, "lineterminator": "\n"} | options)
+
+
+def each_line(text, change):
+    return "".join(change(line) + "\n" for line in text.splitlines())
+
+
+def inserted(text, place, line):
+    lines = text.splitlines()
+    return "\n".join([*lines[:place], line, *lines[place:]])
+
+
+def grouped(table, sep, marks):
+    def spelt(value):
+        return "" if pd.isna(value) else f"{value:,}".translate(str.maketrans(",.", marks))
+
+    numbers = table.select_dtypes("number").map(spelt)
+    return csv(table.assign(**numbers), sep=sep)
+
+
+SAVED = {
+    "clean": csv,
+    "semicolons": lambda t: csv(t, sep=";"),
+    "decimal commas": lambda t: csv(t, sep=";", decimal=","),
+    "quoted decimal commas": lambda t: csv(t, decimal=","),
+    "tabs": lambda t: csv(t, sep="\t"),
+    "tabs and decimal commas": lambda t: csv(t, sep="\t", decimal=","),
+    "pipes": lambda t: csv(t, sep="|"),
+    "aligned with spaces": lambda t: t.astype(object).fillna("NA").to_string(index=False),
+    "byte-order mark": lambda t: "\ufeff" + csv(t),
+    "Windows": lambda t: csv(t, lineterminator="\r\n"),
+    "old Mac": lambda t: csv(t, lineterminator="\r"),
+    "no last line end": lambda t: csv(t).rstrip("\n"),
+    "all quoted": lambda t: csv(t, quoting=1),
+    "title": lambda t: "Measurements\n" + csv(t),
+    "title with commas": lambda t: "Birds, flowers, and such, by me, 2024\n\n" + csv(t),
+    "padded title": lambda t: "Measurements;;;;\n;;;;\n" + csv(t, sep=";", decimal=","),
+    "export details": lambda t: "Exported,2024-05-01\nRows,150\nBy,me\n" + csv(t),
+    "hint for Excel": lambda t: "sep=;\n" + csv(t, sep=";"),
+    "empty rows": lambda t: "\n" + inserted(csv(t), 9, "\n  \n,,,,") + "\n\n,,,,\n",
+    "empty columns": lambda t: each_line(csv(t), lambda line: line + ",,"),
+    "empty first column": lambda t: each_line(csv(t), lambda line: "," + line),
+    "rows end in a separator": lambda t: csv(t).replace("\n", ",\n").replace(",\n", "\n", 1),
+    "header ends in a separator": lambda t: csv(t).replace("\n", ",\n", 1),
+    "spaces around cells": lambda t: csv(t, na_rep="NA").replace(",", " , ").replace("\n", " \n"),
+    "thousands commas": lambda t: grouped(t, ",", ",."),
+    "thousands points": lambda t: grouped(t, ";", ".,"),
+    "thousands spaces": lambda t: grouped(t, ";", "\N{NO-BREAK SPACE},"),
+    "exponents": lambda t: csv(t, float_format="%.3E"),
+} | {f"gaps as {mark}": lambda t, m=mark: csv(t, na_rep=m) for mark in ("NA", "n/a", ".", "?", "-")}
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_text_as_people_save_it(read, table, way):
+    assert_same(read(SAVED[way](table)), table)
+
+
+@pytest.mark.parametrize(
+    ("sep", "decimal", "corner"),
+    [(",", ".", '"",'), (";", ",", '"";'), (" ", ".", ""), ("\t", ".", "")],
+)
+def test_r_write_csv_and_write_table(read, table, sep, decimal, corner):
+    def spelt(value):
+        if isinstance(value, str):
+            return f'"{value}"'
+        return "NA" if value is None else f"{value:g}".replace(".", decimal)
+
+    rows = [table.columns, *([str(n), *row] for n, row in enumerate(cells(table), 1))]
+    found = read(corner + "\n".join(sep.join(map(spelt, row)) for row in rows))
+    assert found.pop("Unnamed: 0").tolist() == list(range(1, len(table) + 1))
+    assert_same(found, table)
+
+
+def test_no_header_keeps_the_first_row_and_says_so(read, table):
+    unnamed = table.set_axis([f"V{n + 1}" for n in range(table.shape[1])], axis=1)
+    with pytest.warns(UserWarning, match="No header"):
+        assert_same(read(csv(table, header=False)), unnamed)
+    assert_same(read(csv(table, header=False), header=0), unnamed)
+
+
+def test_a_note_below_the_table_is_left_out_and_named(read, table):
+    with pytest.warns(UserWarning, match=f"'Source: me' at line {len(table) + 3}"):
+        assert_same(read(csv(table) + "\nSource: me\n"), table)
+
+
+def test_other_encodings_must_be_named(read, table):
+    table = table.rename(columns=lambda name: name + " (µ)")
+    for encoding in "cp1252", "utf-16":
+        with pytest.raises(InputError, match="encoding="):
+            read(csv(table).encode(encoding))
+        assert_same(read(csv(table).encode(encoding), encoding=encoding), table)
+
+
+WRITERS = {
+    "t.CSV": lambda t, path: t.to_csv(path, index=False),
+    "t.tsv": lambda t, path: t.to_csv(path, index=False, sep="\t"),
+    "t.XLSX": lambda t, path: t.to_excel(path, index=False, startrow=2, startcol=1),
+    "t.parquet": lambda t, path: t.to_parquet(path),
+    "t.dta": lambda t, path: t.to_stata(path, write_index=False),
+    "t.sav": lambda t, path: pyreadstat.write_sav(t.assign(**texts(t, "")), path),
+    "t.Rds": lambda t, path: rdata.write_rds(path, t.assign(**texts(t, None))),
+}
+
+
+def texts(table, gap):
+    """These libraries would write a gap in a category as something else."""
+    categories = table.select_dtypes("category")
+    return categories.astype(object).where(categories.notna(), gap)
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_every_format(tmp_path, table, name):
+    table = table.rename(columns=lambda name: name.replace(".", "_"))
+    WRITERS[name](table, tmp_path / name.lower())
+    assert_same(pcakm.read((tmp_path / name.lower()).rename(tmp_path / name)), table)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a;b\n1.234;5\n2.500;6\n", r"'1.234' at line 2.*decimal="),
+        ('a,b\n5,7\n"1,234",6\n', r"'1,234' at line 3.*decimal="),
+        ("a\tb\n" + "5\t7\n" * 300 + "1.234\t6\n", r"'1.234' at line 302.*decimal="),
+        ("a;b\n1,5;2\n2.5;6\n", r"'1,5' at line 2 but '2.5' at line 3"),
+        ("a,b,c\n1,2,4\n4,5\n7,8,9\n5,5,5\n", r"3 columns, but line 3 has 2: '4', '5'"),
+        ("a,b,c\n1,2,4\n4,5,6,7\n7,8,9\n5,5,5\n", r"3 columns, but line 3 has 4"),
+        ("a,b\n" + "5,7\n" * 300 + "1,2,3\n", r"2 columns, but line 302 has 3"),
+        ("a,b\n" + "5,7\n" * 300 + "1", r"2 columns, but line 302 has 1"),
+        ('a,b\n1,"two\nlines"\n2,x\n3\n4,y\n5,z\n', r"line 5 has 1"),
+        ("a,b\n1.5,2,4\n2.5,3,4\n", r"2 columns, but line 2 has 3"),
+        ('a,b\n1,"x\n2,y\n3,z\n', r"quotation mark.*line 2"),
+        ('a,b\n0,w\n1,"x\n2,y\n3,z"\n4,w\n', r"quotation mark.*line 3"),
+        ("a,b,a\n1,5,3\n4,5,6\n", r"'a' is repeated at line 1, in columns 1 and 3"),
+        ("n,a\nx,1\ny,2\nTotal,3\n", r"totals row at line 4.*'Total'"),
+        ("a,b\n1,2\n3,4\n2,4\n3,2\n9,12\n", r"totals row at line 6: 9 is the sum"),
+        ("a,b\ncm,kg\n1,5\n3,4\n", r"line 1 \('a'\) or line 2 \('cm'\).*header=2"),
+        ("town,2019,2020\nx,1.5,2\ny,3,4\n", r"2019, 2020 at line 1.*header=1"),
+        ("0,1,2\n1.5,2,7\n3,4,1\n", r"0, 1, 2 at line 1.*header=0"),
+        ("a,b\n", "header but no rows"),
+        ("\n\n", "file is empty"),
+        ("a,b\n1,2\x003\n", "Line 2.*NUL"),
+    ],
+    ids=lambda text: text[:24],
+)
+def test_what_is_ambiguous_names_the_line_and_the_value(read, text, message):
+    with pytest.raises(InputError, match=message):
+        read(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "expected"),
+    [
+        ("a;b\n1.234;5\n", {"decimal": ","}, [[1234, 5]]),
+        ("a;b\n1.234;5\n", {"decimal": "."}, [[1.234, 5]]),
+        ("a,b\n1.234,5\n", {}, [[1.234, 5]]),
+        ("a;b\n" + "1.234;5\n" * 300 + "7;0,5\n", {}, [[1234, 5]] * 300 + [[7, 0.5]]),
+        ("town,2019,2020\nx,1.5,2\n", {"header": 1}, [["x", 1.5, 2]]),
+        ("a:b\n1:5\n", {"sep": ":"}, [[1, 5]]),
+        ("x\n5,1\n4,9\n", {}, [[5.1], [4.9]]),
+        ("x\n5.1\n\n4.9\n", {}, [[5.1], [4.9]]),
+        ("x,y\n5,1\n4,9\n", {}, [[5, 1], [4, 9]]),
+        ("a,b\n1,5\nNA,NA\n3,4\n", {}, [[1, 5], [None, None], [3, 4]]),
+        ("a,b\n-99.0,no\n3,yes\n", {"missing": [-99, "no"]}, [[None, None], [3, "yes"]]),
+        ("a;b\n-9,9;1\n3,5;n.d.\n", {"missing": ["-9,9", "n.d."]}, [[None, 1], [3.5, None]]),
+        ("a,b,c\n1,5 mm,$3\n2,6.5 mm,$4\n", {}, [[1, 5, 3], [2, 6.5, 4]]),
+        ("a,b\n\N{MINUS SIGN}1.5,None\n2,Some\n", {}, [[-1.5, "None"], [2, "Some"]]),
+        ("a,b\n1,Average\n2,Good\n3,Average\n", {}, [[1, "Average"], [2, "Good"], [3, "Average"]]),
+        ("a,b\n1,rated 3 of 5\n2,rated 4 of 5\n", {}, [[1, "rated 3 of 5"], [2, "rated 4 of 5"]]),
+        ("a,b\n1,x;y\n2,y;z\n", {}, [[1, "x;y"], [2, "y;z"]]),
+    ],
+    ids=lambda value: str(value)[:24],
+)
+def test_values(read, text, options, expected):
+    assert cells(read(text, **options)) == expected
+
+
+@pytest.mark.parametrize("code", ["007", '"007"', "12345678901234567891", "1234567890123456789"])
+@pytest.mark.parametrize("before", [0, 500])
+def test_identifiers_stay_as_typed(read, code, before):
+    found = read("id,x\n" + "12,5\n" * before + f"{code},3\n,4\n")
+    assert cells(found)[-2:] == [[code.strip('"'), 3], [None, 4]]
+
+
+def test_identifiers_stay_as_typed_when_letters_come_late(read):
+    found = read("id,x\n" + "007,5\n" * 300_000 + "A1,3\n")
+    assert found["id"].unique().tolist() == ["007", "A1"]
+
+
+def test_a_word_among_numbers_is_not_taken_for_a_gap(read):
+    found = read("a;b\n" + "1,5;2\n2,5;3\n" * 5 + "n.d.;4\n")
+    with pytest.raises(InputError, match=r"Column 'a' holds numbers, but 'n\.d\.'"):
+        pcakm.scale(found)
+
+
+def test_an_empty_named_column_is_no_measurement(read):
+    assert read("a,remarks\n1,\n2,\n").select_dtypes("number").columns.tolist() == ["a"]
+
+
+@given(st.text('ab1 0,;.\t\n"', max_size=40))
+def test_any_text_gives_a_table_or_a_message(tmp_path_factory, text):
+    path = tmp_path_factory.getbasetemp() / "any.csv"
+    path.write_text(text)
+    try:
+        outcome = len(pcakm.read(path, header=1))
+    except (InputError, UserWarning) as error:
+        outcome = len(str(error))
+    assert outcome > 0
+
+
+def test_workbook_sheets_titles_and_formats(tmp_path):
+    book, day = openpyxl.Workbook(), datetime.datetime(2024, 5, 1)
+    sheet = book.create_sheet("Wave 1")
+    for row in ["Survey"], [], ["id", "x", "day"], [7, 1.5, day], [], [12, " 2.5", day]:
+        sheet.append(row)
+    sheet["A4"].number_format = sheet["A6"].number_format = "000"
+    for row in ["y"], [3]:
+        (book["Notes"] if "Notes" in book else book.create_sheet("Notes")).append(row)
+    book.save(path := tmp_path / "book.xlsx")
+    with pytest.warns(UserWarning, match="'Wave 1' was read.*'Notes'"):
+        assert cells(pcakm.read(path)) == [["007", 1.5, day], ["012", 2.5, day]]
+    assert cells(pcakm.read(path, sheet="notes")) == cells(pcakm.read(path, sheet=3)) == [[3]]
+    with pytest.raises(InputError, match=r"no sheet 'x'.*'Wave 1'"):
+        pcakm.read(path, sheet="x")
+
+
+@pytest.mark.parametrize("suffix", ["sav", "dta"])
+def test_rating_scales_keep_their_codes(tmp_path, suffix):
+    agree = {1: "Disagree", 2: "Neutral", 3: "Agree", 9: "No answer"}
+    labels = {"q1": agree, "q2": agree, "area": {1: "N", 2: "S"}, "age": {99: "Refused"}}
+    survey = pd.DataFrame({"q1": [1, 9], "q2": [3, 2], "area": [2, 1], "age": [30, 99]})
+    path = tmp_path / f"survey.{suffix}"
+    getattr(pyreadstat, f"write_{suffix}")(survey, path, variable_value_labels=labels)
+    with pytest.warns(UserWarning, match="Labelled columns") as told:
+        found = pcakm.read(path, missing=[9, 99])
+    assert cells(found) == [[1, 3, "S", 30], [None, 2, "N", None]]
+    assert re.search(r"codes.*'q1', 'q2', 'age'.*9 = No answer", str(told[0].message))
+    assert re.search(r"not clustered: 'area'.*codes=True", str(told[1].message))
+    assert cells(pcakm.read(path, codes=True)) == cells(survey)
+
+
+def test_spss_says_which_columns_are_ordinal_and_which_codes_are_gaps(tmp_path):
+    pyreadstat.write_sav(
+        pd.DataFrame({"q": [1, 2, 9]}),
+        tmp_path / "q.sav",
+        variable_value_labels={"q": {1: "Low", 2: "High", 9: "Refused"}},
+        variable_measure={"q": "ordinal"},
+        missing_ranges={"q": [9]},
+    )
+    with pytest.warns(UserWarning, match="read as their codes"):
+        assert cells(pcakm.read(tmp_path / "q.sav")) == [[1], [2], [None]]
+
+
+@pytest.mark.r
+def test_files_that_r_wrote(tmp_path):
+    from rpy2.robjects import r
+
+    r(f"""local({{
+        file <- function(name) file.path({tmp_path.as_posix()!r}, name)
+        saveRDS(iris, file("iris.rds")); write.table(iris, file("iris.txt"))
+        saveRDS(mtcars, file("cars.rds")); saveRDS(as.matrix(iris[1:4]), file("matrix.rds"))
+        day <- as.Date(c("2024-05-01", NA))
+        saveRDS(data.frame(day, time = as.POSIXct(day), f = factor(c("a", NA))), file("days.rds"))
+        saveRDS(list(1), file("list.rds"))
+        q <- ordered(c("hi", NA, "lo"), c("lo", "mid", "hi"))
+        saveRDS(data.frame(a = q, b = q, n = c(1L, NA, 3L)), file("likert.rds"))
+    }})""")
+    iris = pcakm.datasets.iris()
+    assert_same(pcakm.read(tmp_path / "iris.rds"), iris)
+    assert_same(pcakm.read(tmp_path / "iris.txt").iloc[:, 1:], iris)
+    assert_same(pcakm.read(tmp_path / "matrix.rds"), iris.iloc[:, :4])
+    assert cells(pcakm.read(tmp_path / "cars.rds"))[0][:2] == ["Mazda RX4", 21]
+    with pytest.warns(UserWarning, match="1 = lo to 3 = hi"):
+        assert cells(pcakm.read(tmp_path / "likert.rds")) == [[3, 3, 1], [None] * 3, [1, 1, 3]]
+    days = [pd.Timestamp("2024-05-01"), pd.Timestamp("2024-05-01", tz="UTC"), "a"]
+    assert cells(pcakm.read(tmp_path / "days.rds")) == [days, [None] * 3]
+    with pytest.raises(InputError, match="no data frame"):
+        pcakm.read(tmp_path / "list.rds")
+
+
+def test_a_parquet_index_becomes_a_column(tmp_path):
+    pd.DataFrame({"x": [1.5]}, pd.Index(["007"], name="id")).to_parquet(tmp_path / "t.parquet")
+    assert pcakm.read(tmp_path / "t.parquet").to_dict("list") == {"id": ["007"], "x": [1.5]}
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "parquet", "dta", "sav", "rds"])
+def test_a_damaged_or_absent_file(read, tmp_path, suffix):
+    with pytest.raises(FileNotFoundError):
+        pcakm.read(tmp_path / f"t.{suffix}")
+    with pytest.raises(InputError, match="is damaged"):
+        read("a,b\n1,2\n", f"t.{suffix}")
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "message"),
+    [
+        ("t.csv", {"sheet": 1}, "sheet= does not apply"),
+        ("t.parquet", {"sep": ";"}, "sep= does not apply"),
+        ("t.csv", {"sep": ";;"}, "one character"),
+        ("t.csv", {"decimal": ";"}, "decimal= must be"),
+        ("t.csv", {"encoding": "nope"}, "no encoding 'nope'"),
+        ("t.csv", {"header": 9}, "no column names at line 9"),
+        ("t.xls", {}, "Save it as CSV"),
+    ],
+)
+def test_bad_requests(read, name, options, message):
+    with pytest.raises(InputError, match=message):
+        read("a,b\n1,2\n", name, **options)
+
+
+def test_without_the_extras_text_is_read_and_the_rest_says_what_to_install(read, monkeypatch):
+    for library in "openpyxl", "pyreadstat", "rdata":
+        monkeypatch.setitem(sys.modules, library, None)
+    assert np.array_equal(read("a,b\n1,5\n"), [[1, 5]])
+    for suffix in "xlsx", "sav", "rds":
+        with pytest.raises(InputError, match=r"pip install 'pcakm\[files\]'"):
+            read("", f"t.{suffix}")
