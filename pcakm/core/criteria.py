@@ -56,7 +56,7 @@ def calinski_harabasz(explained: Floats, count: float) -> Floats:
     """The ratio of between to within mean squares for each k; NaN at k = 1."""
     k = np.arange(1, len(explained) + 1)
     with np.errstate(divide="ignore", invalid="ignore"):
-        return explained / (k - 1) / ((1 - explained) / (count - k))
+        return explained / (k - 1) / ((1 - explained) / (round(count) - k))
 
 
 def gap_statistic(curve: Curve, seed: int) -> tuple[Floats, Floats]:
