@@ -189,6 +189,21 @@ def test_a_folder_of_parquet_files(run, figures, parts):
     assert (found["rows"], found["left_out"]) == (149, 1)
 
 
+def test_a_partitioned_folder_with_an_index_and_an_empty_column(run):
+    iris = pcakm.datasets.iris().assign(note=None).rename(index="{:03}".format).rename_axis("id")
+    iris.to_parquet("parts", partition_cols=["Species"])
+    run("parts --kmeans 3 -o out.parquet")
+    found = pd.read_parquet("out.parquet")["cluster"]
+    assert found.to_dict() == pcakm.kmeans(iris, 3).labels.to_dict()
+
+
+def test_a_bad_file_in_a_folder_is_named(refused, parts):
+    parts.iloc[:, 1:].to_parquet("parts/3.parquet")
+    assert "parts/3.parquet has 'Sepal.Length'" in refused("parts")
+    Path("parts/3.parquet").write_text("cut short")
+    assert "parts/3.parquet is damaged" in refused("parts")
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [

@@ -40,8 +40,8 @@ def write_rows(path: str, contents: Contents, augmented: Any) -> None:
     suffix = Path(path).suffix.lower()
     with atomically(path) as scratch:
         if is_dask(augmented):
-            # Dask numbers each file's rows from 0 unless they have an index of their own.
-            augmented.to_parquet(scratch, write_index=augmented.index.name is not None)
+            # Dask cannot infer a schema for columns of objects, and row numbers are no index.
+            augmented.to_parquet(scratch, schema=None, write_index=bool(augmented.index.name))
         elif suffix == ".parquet":
             _write_parquet(scratch, augmented)
         elif suffix == ".xlsx":

@@ -96,22 +96,24 @@ def _rows(lines: list[str], sep: str) -> Rows:
 def _separator(lines: list[str]) -> str:
     """The separator that cuts the most numbers out of rows of equal length."""
 
-    def merit(sep: str) -> float:
+    def merit(sep: str) -> tuple[bool, float]:
         try:
             rows = list(_rows(lines[len(lines) // 2 :][:_FEWEST_HEAD_ROWS], sep).values())
         except InputError:
-            return -1
+            return False, -1
         if not rows or (width := mode(map(len, rows))) < 2:
-            return -1
-        numbers = sum(sum(map(is_number, cells)) for cells in rows if len(cells) == width)
-        return numbers / 2 if sep == " " else numbers  # sentences hold spaces and numbers too
+            return False, -1
+        even = [cells for cells in rows if len(cells) == width]
+        numbers = sum(sum(map(is_number, cells)) for cells in even)
+        # Sentences hold spaces and numbers too.
+        return len(even) > 0.75 * len(rows), numbers / 2 if sep == " " else numbers
 
     lines = [line for line in lines if line.strip()]
     best = max(_SEPARATORS, key=merit)
     words = [text for line in lines if is_word(text := line.strip())]
     lone_numbers = words and len(words) < len(lines) and not any(best in text for text in words)
     # One column has no separator, though its numbers may have commas or spaces.
-    return ";" if lone_numbers or merit(best) < 0 else best
+    return ";" if lone_numbers or merit(best)[1] < 0 else best
 
 
 def _open_quote(line: int) -> InputError:

@@ -15,6 +15,7 @@ from pcakm.data.cells import without_codes
 from pcakm.data.delimited import read_delimited
 from pcakm.data.labelled import read_rds, read_stata_or_spss
 from pcakm.data.layout import Contents
+from pcakm.data.names import listed
 from pcakm.data.workbook import read_workbook
 from pcakm.data.writing import PathLike
 from pcakm.errors import InputError
@@ -22,6 +23,7 @@ from pcakm.errors import InputError
 Missing = str | float | Iterable[str | float]
 
 _PARQUET = (".parquet", ".parq", ".pq")
+_PANDAS_INDEX = "__index_level_0__"
 _UNREAD = (
     ".xls",
     ".xlsb",
@@ -106,13 +108,28 @@ def read_folder(path: PathLike, missing: Missing = ()) -> Any:
     path = Path(path).expanduser()
     require("dask", "Reading a folder", "dask")
     import dask.dataframe
+    import pyarrow.parquet
 
-    if not any(file.suffix in _PARQUET for file in path.rglob("*")):
+    # Dask would meet a bad file only in the middle of a fit. It passes over hidden ones.
+    files = {}
+    for file in sorted(path.rglob("*")):
+        hidden = any(part[0] in "._" for part in file.relative_to(path).parts)
+        if file.suffix in _PARQUET and file.is_file() and not hidden:
+            with _undamaged(file):
+                files[frozenset(pyarrow.parquet.read_schema(file).names) - {_PANDAS_INDEX}] = file
+    if len(files) > 1:
+        (first, file), (second, other), *_ = files.items()
+        raise InputError(
+            f"Only one of {file} and {other} has {listed(sorted(first ^ second))}. Give every "
+            "file the same columns."
+        )
+    if not files:
         raise InputError(
             f"The folder {path} holds no .parquet file. Name a file, or such a folder."
         )
     with _undamaged(path):
-        frame = dask.dataframe.read_parquet(path, parquet_file_extension=_PARQUET)
+        # Left to find the categories, Dask fails on a folder that is partitioned by one.
+        frame = dask.dataframe.read_parquet(path, categories=[], parquet_file_extension=_PARQUET)
     gaps = _missing_codes(missing)
     if not gaps:
         return frame

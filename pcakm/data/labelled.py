@@ -62,6 +62,8 @@ def read_rds(path: Path, missing: Collection[str], codes: bool = False) -> Conte
         if isinstance(dtype, pd.CategoricalDtype) and dtype.ordered:
             labels[name] = dict(enumerate(map(str, dtype.categories), 1))
             frame[name] = (frame[name].cat.codes + 1.0).where(frame[name].notna())
+        elif dtype == np.float64:  # R's NA is a signalling NaN, on which arithmetic warns
+            frame[name] = np.where(frame[name].isna(), np.nan, frame[name])
     return _decoded(frame, labels, list(labels) if codes else [], quiet=codes)
 
 

@@ -155,7 +155,8 @@ def _header(head: Rows, numeric: set[int], used: set[int], width: int, unit: str
         first, second = best[-2:]
         raise InputError(
             f"The column names may be at {unit} {first} ({max(head[first], key=len)!r}) or {unit} "
-            f"{second} ({max(head[second], key=len)!r}). Delete the other, or give header={second}."
+            f"{second} ({max(head[second], key=len)!r}). Delete one, or give header={first} or "
+            f"header={second}."
         )
     return best[0] if best else 0
 
@@ -165,10 +166,11 @@ def _numbers(cells: list[str]) -> list[str]:
 
 
 def _count_up(numbers: list[str]) -> bool:
-    """Whether they rise in even steps, as years, wavelengths and pandas' 0, 1, 2 do."""
+    """Whether they rise evenly or for long, as years, wavelengths and pandas' 0, 1, 2 do."""
     values = pd.to_numeric([text.replace(",", ".") for text in numbers], errors="coerce")
     steps = {round(after - before, 6) for before, after in pairwise(values)}
-    return len(steps) == 1 and (steps == {1} or (len(values) > 2 and min(steps) > 0))
+    telling = steps == {1} or len(values) >= (3 if len(steps) == 1 else 8)
+    return telling and all(step > 0 for step in steps)
 
 
 def _are_row_names(rows: list[list[str]]) -> bool:

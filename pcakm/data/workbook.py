@@ -25,15 +25,15 @@ def read_workbook(
     header: int | None = None,
 ) -> Contents:
     rows = _rows(path, sheet)
+    width = max(map(len, rows.values()), default=0)
+    rows = {line: cells + [None] * (width - len(cells)) for line, cells in rows.items()}
     head = {
         line: ["" if cell is None else str(cell).strip() for cell in cells]
         for line, cells in islice(rows.items(), HEAD_ROWS + (header or 0))
     }
-    width = max(map(len, rows.values()), default=0)
-    head = {line: cells + [""] * (width - len(cells)) for line, cells in head.items()}
     layout = find_layout(head, header, "row")
     rows = {line: cells for line, cells in rows.items() if line >= layout.start}
-    body = pd.DataFrame(list(rows.values()), list(rows), dtype=object).reindex(columns=range(width))
+    body = pd.DataFrame(list(rows.values()), list(rows), range(width), dtype=object)
     mark = DecimalMark(decimal, point_is_usual=False, unit="row")
     table, kept = tidied(body, layout, mark, missing, {})
     return Contents(table, lambda: body.loc[table.index, kept].set_axis(table.columns, axis=1))

@@ -17,7 +17,7 @@ import pcakm
 from pcakm import InputError
 
 pytestmark = pytest.mark.filterwarnings(
-    "error::UserWarning", "ignore:Labelled columns read as categories"
+    "error::UserWarning", "error::RuntimeWarning", "ignore:Labelled columns read as categories"
 )
 
 
@@ -75,7 +75,7 @@ SAVED = {
     "tabs": lambda t: csv(t, sep="\t"),
     "tabs and decimal commas": lambda t: csv(t, sep="\t", decimal=","),
     "pipes": lambda t: csv(t, sep="|"),
-    "aligned with spaces": lambda t: t.astype(object).fillna("NA").to_string(index=False),
+    "aligned with spaces": lambda t: t.to_string(index=False),
     "byte-order mark": lambda t: "\ufeff" + csv(t),
     "Windows": lambda t: csv(t, lineterminator="\r\n"),
     "old Mac": lambda t: csv(t, lineterminator="\r"),
@@ -185,6 +185,7 @@ def test_every_format(tmp_path, table, name):
         ("a,b\ncm,kg\n1,5\n3,4\n", r"line 1 \('a'\) or line 2 \('cm'\).*header=2"),
         ("town,2019,2020\nx,1.5,2\ny,3,4\n", r"2019, 2020 at line 1.*header=1"),
         ("0,1,2\n1.5,2,7\n3,4,1\n", r"0, 1, 2 at line 1.*header=0"),
+        ("1,2,3,5,6,7,8,9\n4,1,4,2,1,3,5,6\n", r"1, 2, 3 at line 1"),
         ("a,b\n", "header but no rows"),
         ("\n\n", "file is empty"),
         ("a,b\n1,2\x003\n", "Line 2.*NUL"),
@@ -215,6 +216,7 @@ def test_what_is_ambiguous_names_the_line_and_the_value(read, text, message):
         ("a,b\n\N{MINUS SIGN}1.5,None\n2,Some\n", {}, [[-1.5, "None"], [2, "Some"]]),
         ("a,b\n1,Average\n2,Good\n3,Average\n", {}, [[1, "Average"], [2, "Good"], [3, "Average"]]),
         ("a,b\n1,rated 3 of 5\n2,rated 4 of 5\n", {}, [[1, "rated 3 of 5"], [2, "rated 4 of 5"]]),
+        ("a\tb\n" + "x\tsize 1\ny\tM\n" * 5, {}, [["x", "size 1"], ["y", "M"]] * 5),
         ("a,b\n1,x;y\n2,y;z\n", {}, [[1, "x;y"], [2, "y;z"]]),
     ],
     ids=lambda value: str(value)[:24],
@@ -309,7 +311,7 @@ def test_files_that_r_wrote(tmp_path):
         saveRDS(mtcars, file("cars.rds")); saveRDS(as.matrix(iris[1:4]), file("matrix.rds"))
         day <- as.Date(c("2024-05-01", NA))
         saveRDS(data.frame(day, time = as.POSIXct(day), f = factor(c("a", NA))), file("days.rds"))
-        saveRDS(list(1), file("list.rds"))
+        saveRDS(data.frame(x = c(1.5, NA)), file("gap.rds")); saveRDS(list(1), file("list.rds"))
         q <- ordered(c("hi", NA, "lo"), c("lo", "mid", "hi"))
         saveRDS(data.frame(a = q, b = q, n = c(1L, NA, 3L)), file("likert.rds"))
     }})""")
@@ -320,6 +322,7 @@ def test_files_that_r_wrote(tmp_path):
     assert cells(pcakm.read(tmp_path / "cars.rds"))[0][:2] == ["Mazda RX4", 21]
     with pytest.warns(UserWarning, match="1 = lo to 3 = hi"):
         assert cells(pcakm.read(tmp_path / "likert.rds")) == [[3, 3, 1], [None] * 3, [1, 1, 3]]
+    assert cells(pcakm.read(tmp_path / "gap.rds") * 2) == [[3], [None]]
     days = [pd.Timestamp("2024-05-01"), pd.Timestamp("2024-05-01", tz="UTC"), "a"]
     assert cells(pcakm.read(tmp_path / "days.rds")) == [days, [None] * 3]
     with pytest.raises(InputError, match="no data frame"):
