@@ -22,7 +22,7 @@ function(code) {
   apart <- new.env(parent = asNamespace("stats"))
   eval(parse(text = code, keep.source = FALSE), apart)
   checks <- apart$check_result(apart$given, apart$ours)
-  c(list(as.character(checks$quantity)), lapply(checks[-1], as.double))
+  c(list(as.character(checks$quantity)), lapply(checks[-1], function(x) ifelse(is.na(x), NaN, x)))
 }
 """
 
@@ -41,9 +41,9 @@ def verify(result: Clustering | PCAResult) -> pd.DataFrame:
     >>> table.set_index("quantity").loc["wcss", ["ours", "R"]].astype(float).round(4).tolist()
     [78.8514, 78.8514]
     """
-    r = _interface()
+    script, r = r_script(result), _interface()
     run = r.baseenv["eval"](r.parse(_RUN_APART), r.baseenv)
-    quantities, *numbers = run(r_script(result).definitions())
+    quantities, *numbers = run(script.definitions())
     names = "ours", "R", "difference", "tolerance", "ok"
     table = pd.DataFrame(dict(zip(names, map(np.array, numbers), strict=True)))
     table.insert(0, "quantity", list(quantities))

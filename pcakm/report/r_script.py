@@ -17,7 +17,7 @@ _HEADER = """\
 # whole numbers over a power of ten where it can be, and in hexadecimal otherwise.
 """
 # Rscript parses a statement again at each of its lines, so one long statement would take hours.
-_PER_STATEMENT = 200
+_STATEMENT_LINES = 12
 _LINE = 96
 _MOST_DECIMALS = 9
 _ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\0": "\\\\0"}  # R's text cannot hold a NUL
@@ -77,9 +77,9 @@ def _vector(target: str, items: Sequence[str], divisor: str) -> Iterator[str]:
     if len(items) == 1:
         yield f"{target} <- {items[0]}{divisor}"
         return
-    for start in range(0, len(items), _PER_STATEMENT):
-        part = items[start : start + _PER_STATEMENT]
-        step = max(1, _LINE // (max(map(len, part)) + 2))
+    step = max(1, _LINE // (max(map(len, items)) + 2))
+    for start in range(0, len(items), step * _STATEMENT_LINES):
+        part = items[start : start + step * _STATEMENT_LINES]
         body = ",\n  ".join(", ".join(part[at : at + step]) for at in range(0, len(part), step))
         place = f"[{start + 1}:{start + len(part)}]" if start else ""
         body = f"\n  {body}\n" if len(target) + len(body) > _LINE - 8 else body

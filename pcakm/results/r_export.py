@@ -98,8 +98,8 @@ def _kmeans(result: KMeansResult) -> tuple[Values, Values]:
     settings = result.settings
     ours = _fields(result, "exact", "lower_bound", "excess")
     if not isinstance(result, RKMeansResult):
-        given = {"as_in_r": False, "textbook": settings["init"] is not None}
-        return given, ours | {"model": _model_centres(result)}
+        start = {"as_in_r": False, "textbook": settings["init"] is not None}
+        return start, ours | {"model": _model_centres(result)}
     given = {name: settings[name] for name in ("seed", "nstart", "iter_max", "algorithm")}
     given |= {"as_in_r": True, "start": result.k if result._start is None else result._start}
     return given, ours | _fields(result, "iterations", "ifault")

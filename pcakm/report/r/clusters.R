@@ -42,6 +42,8 @@ check_partition <- function(data, z, labels, ours, compare, centers = NULL, kind
   sums <- measure(z, data$w * data$unit, labels, k)
   wcss <- sum(sums$within)
   least <- 1e-8 * sums$total # a smaller sum is lost in the rounding of the rows
+  # Rotating back from components spreads the widest column's rounding over the others.
+  leak <- tolerances[["rounding"]] * data$divisors * max(data$deviations / data$divisors)
   if (is.null(centers)) centers <- measure(data$z, data$w, labels, k)$means
   rbind(
     compare("k", nrow(centers), "count"),
@@ -51,7 +53,7 @@ check_partition <- function(data, z, labels, ours, compare, centers = NULL, kind
     compare("sizes", sums$sizes),
     compare("share", sums$sizes / sum(sums$sizes)),
     compare("centers", restore(centers, data), kind, rep(data$deviations, each = k),
-            slack = rep(data$blur, each = k)),
+            slack = rep(data$blur + leak, each = k)),
     compare("wcss by cluster", sums$within, size = max(sums$within, least)),
     compare("wcss", wcss, size = max(wcss, least)),
     compare("bcss", sums$between, size = sums$total),
@@ -76,7 +78,7 @@ check_centers <- function(given, data, z, centers, ours, compare) {
     if (ours$converged) {
       compare("converged: wcss after one more step", cost(distances(z, means)),
               if (given$long) "long_kmeans" else "exact", ours = cost(squares),
-              slack = (tolerances[["rounding"]] + data$rounding^2) * total)
+              slack = (tolerances[["exact"]] + data$rounding^2) * total)
     }
   )
 }
@@ -87,7 +89,8 @@ rival_labels <- function(z, w, k) {
   most <- 10000
   set.seed(1, "Mersenne-Twister", sample.kind = "Rejection")
   repeatable <- all(w == round(w)) && sum(w) <= most
-  rows <- if (repeatable) rep(seq_along(w), w) else sample(nrow(z), min(10 * nrow(z), most), TRUE, w)
+  count <- min(10 * nrow(z), most)
+  rows <- if (repeatable) rep(seq_along(w), w) else sample(nrow(z), count, replace = TRUE, prob = w)
   drawn <- zapsmall(z[rows, , drop = FALSE], 12) # kmeans stops if only rounding parts two centres
   centers <- unique(drawn)
   if (nrow(centers) > k) {

@@ -14,7 +14,9 @@ check_result <- function(given, ours) {
 # pcakm.r.kmeans promises R's very run, with its numbering.
 check_same_run <- function(given, data, ours, compare) {
   set.seed(given$seed, "Mersenne-Twister", sample.kind = "Rejection")
-  fit <- suppressWarnings(kmeans(data$x, given$start, given$iter_max, given$nstart, given$algorithm))
+  fit <- suppressWarnings(
+    kmeans(data$x, given$start, given$iter_max, given$nstart, given$algorithm)
+  )
   fault <- if (is.null(fit$ifault)) NA else fit$ifault
   rbind(
     check_partition(data, data$z, fit$cluster, ours, compare),

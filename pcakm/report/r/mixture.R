@@ -54,11 +54,12 @@ sensitivity <- function(model, blur) {
 # R's own fit: EM from R's k-means clusters. One that collapses, or may yet, is no rival.
 rival_loglik <- function(z, w, k, covariance) {
   fit <- list(probabilities = diag(k)[rival_labels(z, w, k), , drop = FALSE], loglik = -Inf)
+  blur <- tolerances[["rounding"]] * apply(z, 2, sd)
   for (step in 1:100) {
     before <- fit$loglik
     model <- tryCatch(maximise(z, w, fit$probabilities, covariance), error = function(e) NULL)
     fit <- tryCatch(expect(z, w, model), error = function(e) NULL)
-    if (is.null(fit) || sensitivity(model, tolerances[["rounding"]] * apply(z, 2, sd)) > 1e-8) break
+    if (is.null(fit) || sensitivity(model, blur) > 1e-8) break
     if (fit$loglik - before < 1e-5 * sum(w)) return(fit$loglik)
   }
   -Inf

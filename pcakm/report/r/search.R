@@ -37,6 +37,10 @@ check_result <- function(given, ours) {
   bends <- apply(1 - left, 2, curvature)
   peaks <- rep(apply(bends, 2, max, -Inf, na.rm = TRUE), each = length(ks))
 
+  z <- rows_in(ours$space)
+  if (ncol(ours$model) != ncol(z)) {
+    return(compare("columns of the space", ncol(z), "count", ours = ncol(ours$model)))
+  }
   model <- if (ours$space == 0) scale(ours$model, data$center, data$divisors) else ours$model
   rbind(
     check_fill(given, data, compare),
@@ -53,7 +57,7 @@ check_result <- function(given, ours) {
     compare("curvature", bends / ifelse(peaks > 0, peaks, 1),
             size = pmax(length(ks)^2 / abs(peaks), 1)),
     check_decision(given, data, ours, compare),
-    check_centers(given, data, rows_in(ours$space), model, ours, compare)
+    check_centers(given, data, z, model, ours, compare)
   )
 }
 
@@ -70,9 +74,10 @@ curvature <- function(explained) {
 # alone could tip a value that lies on the threshold.
 check_decision <- function(given, data, ours, compare) {
   ks <- seq_len(nrow(ours$local_ev))
+  rows <- round(sum(data$w))
   scores <- switch(given$elbow,
     curvature = ours$curvature,
-    "calinski-harabasz" = ours$local_ev / (ks - 1) / ((1 - ours$local_ev) / (sum(data$w) - ks))
+    "calinski-harabasz" = ours$local_ev / (ks - 1) / ((1 - ours$local_ev) / (rows - ks))
   )
   elbows <- ours$elbows # the other rules draw random numbers, so their picks are taken as given
   if (!is.null(scores)) {
