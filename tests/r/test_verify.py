@@ -55,6 +55,9 @@ SPECIAL = {
     "no clusters": lambda: pcakm.search(np.random.default_rng(1).random((200, 3)), k_max=4),
     "capped k": lambda: pcakm.search(X[[0, 60, 120] * 3], elbow="curvature"),
     "global": lambda: pcakm.search(X, k_max=5, measure="global", elbow="calinski-harabasz"),
+    "nothing left to explain": lambda: pcakm.search(
+        X[[0, 60, 120] * 50] + 1e-8 * X, elbow="calinski-harabasz"
+    ),
     "unscaled": lambda: pcakm.search(X, 0.99, k_max=5, scale=False, elbow="silhouette"),
     "unscaled pca": lambda: pcakm.pca(r_table("states"), scale=False),
     "pca of a fit": lambda: pcakm.kmeans(GAPPY, 2).pca,

@@ -75,9 +75,11 @@ curvature <- function(explained) {
 check_decision <- function(given, data, ours, compare) {
   ks <- seq_len(nrow(ours$local_ev))
   rows <- round(sum(data$w))
+  # Where next to nothing is left, rounding sets the index, so our pick gets the curve's tolerance.
+  left <- 1 - ours$local_ev - outer(ks, ours$elbows, "==") * tolerances[["exact"]]
   scores <- switch(given$elbow,
     curvature = ours$curvature,
-    "calinski-harabasz" = ours$local_ev / (ks - 1) / ((1 - ours$local_ev) / (rows - ks))
+    "calinski-harabasz" = ours$local_ev / (ks - 1) / (pmax(left, 0) / (rows - ks))
   )
   elbows <- ours$elbows # the other rules draw random numbers, so their picks are taken as given
   if (!is.null(scores)) {
