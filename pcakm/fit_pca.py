@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pcakm.core.moments import Moments, group_moments, merge, present_moments
+from pcakm.core.moments import Moments, group_moments, merge, table_moments
 from pcakm.core.rows import Block
+from pcakm.core.space import Space
 from pcakm.data import limits
 from pcakm.data.alongside import aligned
 from pcakm.data.names import listed
@@ -18,6 +19,7 @@ from pcakm.data.recipe import Mask, Recipe
 from pcakm.data.source import Part
 from pcakm.data.table import Columns, Table, read_table
 from pcakm.errors import InputError, SetAsideWarning
+from pcakm.kernels.jit import Floats
 from pcakm.results.pca_result import PCAResult
 from pcakm.results.sums import SumsOfSquares, split_squares
 
@@ -34,22 +36,24 @@ def scale(data: Any, *, columns: Columns = None, weights: Any = None) -> Any:
        Sepal.Length  Sepal.Width  Petal.Length  Petal.Width
     0        -0.898        1.016        -1.336       -1.311
     """
-    # Imputing keeps the rows with gaps in view; their filled values are not used.
+    # A gap filled with its column's mean changes neither that mean nor the sum of squares.
     table = read_table(data, columns, weights, impute=True, varying=True)
     _warn_of_set_aside(table)
-    moments = merge(table.map_parts(partial(_column_moments, table.recipe)))
-    return table.source.per_row(partial(_scaled, table.recipe, moments))
+    moments = table_moments(table)
+    present = moments.masses - sum(table.map_parts(partial(_gap_masses, table.recipe)))
+    deviations = np.sqrt(moments.squares[0] / (present - 1))
+    space = Space(moments.means[0], deviations)
+    return table.source.per_row(partial(_scaled, table.recipe, space))
 
 
-def _column_moments(recipe: Recipe, part: Part, block: Block, used: Mask | None) -> Moments:
-    values = recipe.values(part)[0]
-    values = values if used is None else values.compress(used, axis=1)
-    return present_moments(values, block.weights, np.zeros(len(block), np.int64), 1)
+def _gap_masses(recipe: Recipe, part: Part, block: Block, used: Mask | None) -> Floats | float:
+    values, no_gaps = recipe.values(part)
+    return 0.0 if no_gaps else np.isnan(values if used is None else values[:, used]) @ block.weights
 
 
-def _scaled(recipe: Recipe, moments: Moments, part: Part) -> pd.DataFrame:
-    values = recipe.values(part)[0] - moments.means
-    values /= moments.deviations
+def _scaled(recipe: Recipe, space: Space, part: Part) -> pd.DataFrame:
+    values = recipe.values(part)[0] - space.origin[:, None]
+    values /= space.scale[:, None]
     return pd.DataFrame(values.T, part.frame.index, pd.Index(recipe.variables), copy=False)
 
 
@@ -77,7 +81,9 @@ def pca(
     """
     table = read_table(data, columns, weights, impute, varying=scale)
     check_pca_size(table)
-    prepared = Prepared.of(table)
+    # Merging repeats makes the last digits independent of row order, but on a long table it costs
+    # more than the PCA does.
+    prepared = Prepared.of(table, merge=table.intake.used <= 5000)
     return PCAResult(
         prepared, prepared.components(scale), scale, limits.whole_number("seed", seed, 0)
     )

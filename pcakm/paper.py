@@ -9,6 +9,8 @@ from pcakm.errors import InputError
 from pcakm.fit_search import checked_request, run_search
 from pcakm.results.search_result import SearchResult
 
+__all__ = ["search"]
+
 
 def search(
     data: Any,

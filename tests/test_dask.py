@@ -1,7 +1,9 @@
 """A Dask table gives the in-memory answer, lazily and in a few passes."""
 
+import contextlib
 import os
 import signal
+from itertools import pairwise
 
 import dask
 import dask.dataframe as dd
@@ -27,7 +29,7 @@ def awkward(rows):
 def partitioned(table):
     """Uneven partitions, the first and another of them empty."""
     edges = [0, 0, len(table) // 7, len(table) // 2, len(table) // 2, len(table)]
-    parts = [table.iloc[start:stop] for start, stop in zip(edges, edges[1:], strict=False)]
+    parts = [table.iloc[start:stop] for start, stop in pairwise(edges)]
     return dd.from_delayed([dask.delayed(part) for part in parts], meta=table[:0])
 
 
@@ -59,6 +61,7 @@ def assert_same(lazy, held):
     assert lazy.summary().pieces[0] == held.summary().pieces[0]
 
 
+@pytest.mark.filterwarnings("ignore:Sending large graph")  # the test's own table
 @pytest.mark.parametrize("rows", [3000, 210_000])
 def test_a_search_on_a_cluster(client, rows, passes):
     table = awkward(rows)
@@ -106,11 +109,10 @@ def test_a_bad_cell_in_a_late_partition_is_named():
 
 def die_once(partition, fuse):
     """Kill the worker that first sees the fuse."""
-    try:
+    with contextlib.suppress(FileNotFoundError):
         fuse.unlink()
-    except FileNotFoundError:
-        return partition
-    os.kill(os.getpid(), signal.SIGKILL)
+        os.kill(os.getpid(), signal.SIGKILL)
+    return partition
 
 
 def test_losing_a_worker_changes_nothing(client, tmp_path, monkeypatch):

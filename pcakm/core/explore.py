@@ -111,7 +111,7 @@ def _evolve(
     size, tolerance, depth = (12, 1e-4, effort**0.5 / 2) if rough else (7, 0.0, effort)
     work = _WORK * (2 * effort if rough else effort**2)
     allowed = max(_PATIENCE + min(k, 10), int(work / trial_work))
-    patience = max(_PATIENCE, int(depth * max(k * (2 + k / 3), _CHEAP_WORK / trial_work)))
+    patience = max(_PATIENCE, int(depth * k * (2 + k / 3)), int(_CHEAP_WORK / trial_work))
     batch = max(1, int(5 * _WORK / trial_work))  # short calls leave room for Ctrl-C
     population, costs = np.zeros((size, k, width)), np.full(size, np.inf)
     done = improved = 0

@@ -14,7 +14,7 @@ from pcakm.kernels.distances import nearest
 from pcakm.kernels.jit import Floats
 
 GRID_PASSES = 3  # over a table too long to hold whole
-_TOLERANCE = 2e-5
+_TOLERANCE, _PASS_TOLERANCE = 2e-5, 1e-4
 _REPAIR_ROUNDS = 10
 
 Cell = tuple[int, int]  # the number of leading columns, and k
@@ -37,7 +37,7 @@ def solve_grid(table: Sampled, widths: list[int], k_max: int, seed: int) -> Grid
     _repair(grid, sample)
     if not table.whole:
         starts = [partition.means for partition in grid.values()]
-        steps = refine(table.rows, sample, table.count, starts, _TOLERANCE, GRID_PASSES)
+        steps = refine(table.rows, sample, table.count, starts, _PASS_TOLERANCE, GRID_PASSES)
         grid = {cell: step.partition for cell, step in zip(grid, steps, strict=True)}
     return grid
 

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from pcakm.core.moments import Moments, table_moments
-from pcakm.core.rows import Block, Rows, stack
+from pcakm.core.rows import Block, Rows, pieces, stack
 from pcakm.core.space import Space
 from pcakm.kernels.draws import fill_uniform, stream
 from pcakm.kernels.jit import Floats, Ints
@@ -34,13 +34,6 @@ def held_rows(width: int) -> int:
     return min(2**17, max(2**13, 2**26 // width))
 
 
-def hold(rows: Rows, count: int, limit: int) -> Rows:
-    """A table of up to `limit` rows as one block of distinct rows; a larger one as it is."""
-    if count > limit and not isinstance(rows, Block):
-        return rows
-    return distinct(every_row(rows))
-
-
 def every_row(rows: Rows) -> Block:
     """The whole table as one block."""
     return stack(rows.map(_itself))
@@ -62,7 +55,8 @@ def thin(block: Block, size: int, seed: int) -> Block:
     """An importance sample of about `size` of the block's rows."""
     if len(block) <= size:
         return block
-    return _draw(table_moments(block), np.ones(len(block.columns)), size, seed, block)
+    draw = partial(_draw, table_moments(block), np.ones(len(block.columns)), size, seed)
+    return stack(pieces(Block(block.columns, block.weights)).map(draw))
 
 
 def equal_chance(block: Block, size: int, seed: int) -> Block:
@@ -89,7 +83,7 @@ def _draw(moments: Moments, scale: Floats, size: int, seed: int, block: Block) -
     shares = 1 / moments.masses[0] + squares / (scale**-2.0 @ moments.squares[0])
     chances = np.minimum(size / 2 * block.weights * shares, 1.0)
     kept = np.flatnonzero(positional_draws(block, seed) < chances)
-    return Block(block.columns.take(kept, axis=1), block.weights[kept] / chances[kept])
+    return Block(np.ascontiguousarray(block.columns[:, kept]), block.weights[kept] / chances[kept])
 
 
 def positional_draws(block: Block, seed: int) -> Floats:

@@ -9,7 +9,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from numba import config
@@ -44,11 +44,19 @@ def run_all(
     )
     try:
         with serial_blas():
-            outcomes = pool.map(task, items)
-            return list(with_progress(outcomes, len(items), label))
+            futures = [pool.submit(task, item) for item in items]
+            return list(with_progress(map(_outcome, futures), len(items), label))
     finally:
         cancelled.set()
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _outcome(future: Future[Outcome]) -> Outcome:
+    """Wait in short spells, because on Windows nothing interrupts a wait."""
+    while not future.done():
+        with contextlib.suppress(TimeoutError):
+            future.exception(timeout=0.2)
+    return future.result()
 
 
 @contextlib.contextmanager

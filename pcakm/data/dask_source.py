@@ -16,7 +16,7 @@ from pcakm.data.source import Outcome, Part, split
 class DaskSource:
     """Reads the partitions afresh in each pass, on whichever scheduler is active."""
 
-    lazy = True
+    lazy, whole = True, None
 
     def __init__(self, frame: Any, weights: Hashable | None = None) -> None:
         self.frame, self._weights = frame, weights

@@ -16,7 +16,7 @@ def find_columns(columns: pd.Index, names: Sequence[Hashable]) -> Ints:
     """The position of each name. Its text form also matches, as a saved model stores that."""
     labels = columns.tolist()
     places = {label: place for place, label in enumerate(labels)}
-    if any(name not in places for name in names):
+    if not places.keys() >= set(names):
         places = {str(label): place for place, label in enumerate(labels)} | places
         names = [name if name in places else str(name) for name in names]
         if missing := [name for name in names if name not in places]:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from pcakm.data.alongside import aligned, checked_weights, named_column
 from pcakm.data.names import listed
-from pcakm.data.source import MemorySource, Source, is_dask
+from pcakm.data.source import MemorySource, Source, by_column, is_dask
 from pcakm.errors import InputError
 
 _COPY_ON_WRITE = int(pd.__version__.split(".")[0]) >= 3
@@ -67,7 +67,9 @@ def _as_frame(data: Any, keep: bool) -> pd.DataFrame:
         )
     if array.dtype.kind not in "iufb":
         return pd.DataFrame(data).infer_objects()
-    return pd.DataFrame(np.array(array, order="F") if keep else array, copy=False)
+    if keep:
+        array = by_column(array[:, None] if array.ndim == 1 else array, copy=True).T
+    return pd.DataFrame(array, copy=False)
 
 
 def _refuse_repeats(columns: pd.Index) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pcakm.core.moments import Moments, table_moments
 from pcakm.core.pca import Components, components
 from pcakm.core.rows import Rows
-from pcakm.core.sample import Sampled, held_rows, hold, sampled
+from pcakm.core.sample import Sampled, distinct, every_row, held_rows, sampled
 from pcakm.core.space import Space, plain_space, standard_space
 from pcakm.data import limits
 from pcakm.data.table import Table
@@ -21,7 +21,8 @@ class Prepared:
     moments: Moments
 
     @classmethod
-    def of(cls, table: Table, hold_up_to: int = 0) -> "Prepared":
+    def of(cls, table: Table, hold_up_to: int = 0, merge: bool = True) -> "Prepared":
+        """Hold at least `hold_up_to` rows whole and, if `merge`, merge their repeats."""
         count, width = table.intake.used, len(table.recipe.variables)
         limit = max(held_rows(width), hold_up_to)
         limits.fits_in_memory(
@@ -29,7 +30,9 @@ class Prepared:
             f"Working on {min(count, limit):,} rows of {width:,} columns",
             "Choose fewer columns or rows, or use the default start.",
         )
-        rows = hold(table, count, limit)
+        rows: Rows = table
+        if count <= limit:
+            rows = distinct(every_row(table)) if merge else every_row(table)
         return cls(table, rows, table_moments(rows))
 
     def space(self, scale: bool) -> Space:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pcakm.data import formula
 from pcakm.data.kinds import refuse_non_numeric
 from pcakm.data.names import cell, find_columns
-from pcakm.data.source import Part, floats
+from pcakm.data.source import Part, by_column, floats
 from pcakm.errors import InputError
 from pcakm.kernels.jit import Floats
 
@@ -30,12 +30,15 @@ class Recipe:
         """The columns that a table must have."""
         return list(formula.inputs(list(self.expressions)) if self.expressions else self.variables)
 
-    def values(self, part: Part) -> tuple[Floats, bool]:
-        """The variables by column, with NaN for gaps, and whether there are none."""
+    def values(self, part: Part, numeric: bool = False) -> tuple[Floats, bool]:
+        """The variables by column, with NaN for gaps, and whether there are none.
+
+        `numeric` says that the columns' types have been checked.
+        """
         key = (self.variables, self.expressions)
         if key not in part.memo:
             part.memo.clear()
-            values = self._convert(part.frame)
+            values = self._convert(part.frame, numeric)
             part.memo[key] = values, _check_finite(values, self.variables, part.frame)
         return part.memo[key]
 
@@ -57,15 +60,13 @@ class Recipe:
         expressions = self.expressions and tuple(self.expressions[place] for place in places)
         return Recipe(tuple(self.variables[place] for place in places), expressions)
 
-    def _convert(self, frame: pd.DataFrame) -> Floats:
-        names = self.inputs
-        places = find_columns(frame.columns, names)
-        if len(places) != frame.shape[1] or (np.diff(places) != 1).any():
-            frame = frame.take(places, axis=1)
-        refuse_non_numeric(frame)
-        columns = np.require(floats(frame).T, requirements="C").view()
-        # Kernels never write to a table, but a read-only flag would have numba compile them twice.
-        columns = _writeable(columns)
+    def _convert(self, frame: pd.DataFrame, numeric: bool) -> Floats:
+        names, present = self.inputs, frame.columns.tolist()
+        if names != present:
+            frame = frame.take(find_columns(frame.columns, names), axis=1)
+        if not numeric:
+            refuse_non_numeric(frame)
+        columns = _writeable(by_column(floats(frame)))
         if not self.expressions:
             return columns
         by_name = dict(zip(names, columns, strict=True))
@@ -85,6 +86,8 @@ class Recipe:
 
 
 def _writeable(array: Floats) -> Floats:
+    """Kernels never write to a table, but a read-only flag would have numba compile them twice."""
+    array = array.view()
     try:
         array.flags.writeable = True
     except ValueError:  # its memory really is read-only

@@ -2,12 +2,13 @@
 
 import sys
 from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
 import pandas as pd
 
+from pcakm.core.rows import stretches
 from pcakm.core.sample import held_rows
 from pcakm.core.threads import run_all
 from pcakm.kernels.jit import Floats
@@ -40,6 +41,10 @@ class Source(Protocol):
     @property
     def lazy(self) -> bool: ...
 
+    @property
+    def whole(self) -> Part | None:
+        """The table as one part, if it is short and in memory."""
+
     def map(self, task: Callable[[Part], Outcome]) -> list[Outcome]:
         """`task` of each part, in row order: one pass."""
 
@@ -68,12 +73,14 @@ class MemorySource:
         self.frame = self.head = frame
         self._weights = weights
         short = len(frame) <= held_rows(max(frame.shape[1], 1))
-        self._whole = Part(frame, weights, (0, 0)) if short else None
+        self.whole = Part(frame, weights, (0, 0)) if short else None
 
     def map(self, task: Callable[[Part], Outcome]) -> list[Outcome]:
-        if self._whole:
-            return [task(self._whole)]
-        return run_all(task, split(self.frame, self._weights), "Reading rows")
+        if self.whole:
+            return [task(self.whole)]
+        parts = split(self.frame, self._weights)
+        # Each task gets a memo of its own, so that its conversions are freed as soon as it ends.
+        return run_all(lambda part: task(replace(part, memo={})), parts, "Reading rows")
 
     def per_row(self, task: Callable[[Part], Any]) -> Any:
         pieces = self.map(task)
@@ -81,6 +88,22 @@ class MemorySource:
 
     def narrow(self, names: list[Hashable]) -> "MemorySource":
         return self
+
+
+def by_column(rows: np.ndarray, copy: bool = False) -> Floats:
+    """A table of rows as C-contiguous columns of doubles."""
+    if rows.T.flags.c_contiguous:
+        return rows.T.astype(np.float64, copy=copy)
+    columns = np.empty(rows.shape[::-1])
+    step = max(128, 2**15 // len(columns))  # rows that stay in the cache while they are turned
+
+    def fill(stretch: range) -> None:
+        for start in stretch[::step]:
+            few = slice(start, min(start + step, stretch.stop))
+            columns[:, few] = rows[few].T
+
+    run_all(fill, stretches(len(rows), 8 * len(columns)))
+    return columns
 
 
 def is_dask(data: object) -> bool:

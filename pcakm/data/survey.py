@@ -80,8 +80,12 @@ def _survey_part(recipe: Recipe, texts: list[Hashable], impute: bool, part: Part
         usable = ~(empty if impute else missing.any(axis=0))
         blank, placed, used = int(empty.sum()), int(usable.sum()), used & usable
         judged = values[:, np.flatnonzero(~empty)[:_JUDGED_ROWS]]
-    if impute:
-        sums = np.array([np.nan_to_num(values) @ weights, ~np.isnan(values) @ weights])
+    if impute and no_gaps:
+        sums = np.array([np.einsum("ij,j", values, weights), np.full(width, weights.sum())])
+    elif impute:
+        sums = np.array(
+            [np.einsum("ij,j", each, weights) for each in (np.nan_to_num(values), ~missing)]
+        )
     if not used.all():
         values, weights = values.compress(used, axis=1), weights[used]
     return Survey(

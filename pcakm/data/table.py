@@ -113,6 +113,8 @@ def read_table(
         raise InputError(f"impute must be True (fill gaps with means) or False, not {impute!r}.")
     source, weight_name = open_source(data, weights, keep=True)
     recipe, set_aside = _candidates(source.head, columns, weight_name)
+    if as_in_r and columns is None and (table := _without_survey(source, recipe, set_aside)):
+        return table
     choosing = columns is None and is_labelled(data) and not as_in_r
     texts = [name for name, kind in set_aside.items() if kind == "text" and columns is None]
     found = survey(source.narrow([*recipe.inputs, *texts]), recipe, texts, impute)
@@ -150,6 +152,18 @@ def read_table(
         recipe = replace(recipe, fill=tuple((found.sums[0] / found.sums[1]).tolist()))
     named = "" if weight_name is None else str(weight_name)
     return _table(source, recipe, found, set_aside, None if weights is None else named)
+
+
+def _without_survey(source: Source, recipe: Recipe, set_aside: dict[Hashable, str]) -> Table | None:
+    """A short table with no gaps and no text, whose survey would take longer than R's whole fit."""
+    part = source.whole
+    if not part or not recipe.variables or "text" in set_aside.values():
+        return None
+    values, no_gaps = recipe.values(part, numeric=True)
+    if not no_gaps or (rows := values.shape[1]) < 2:
+        return None
+    intake = Intake(rows, rows, 0, 0, tuple(set_aside.items()), None, True, 1.0)
+    return Table(source, recipe, intake, source, {part.key: 0})
 
 
 def read_new(data: Any, recipe: Recipe, weights: Any = None) -> Table:
@@ -222,7 +236,9 @@ def _candidates(
             raise InputError(f"columns= repeats a name: {listed(wanted)}. Give each once.")
     if columns is not None and not recipe.inputs:
         raise InputError(f"columns={columns!r} names no column. Name at least one.")
-    read = {names[place] for place in find_columns(head.columns, recipe.inputs)}
+    read = set(recipe.variables)
+    if recipe.expressions:
+        read = {names[place] for place in find_columns(head.columns, recipe.inputs)}
     others = {name: kind for name, kind in kinds.items() if name not in read}
     return recipe, {
         name: "not chosen" if kind == "number" else kind for name, kind in others.items()

@@ -17,6 +17,7 @@ _AFRESH, _CROSS, _SHAKE = 0.1, 0.5, 0.7  # cumulative shares of the trials; the 
 _MAX_SWEEPS = 60
 # A descent is given up unless ten more sweeps like its last would bring it within 10% of the best.
 _OUTLOOK, _REACH = 10, 1.1
+_SURELY = 1 - 1e-9  # rounding must not steer the search, or a change of units would
 _SAME_NICHE = 0.02  # two optima are alike if swapping their centres costs under this share
 
 
@@ -78,7 +79,7 @@ def breed(
             cost, gain = sweep(columns, weights, labels, child, masses)
             if gain <= tolerance * cost or cost - _OUTLOOK * gain > useful:
                 break
-        if cost < costs[0] * (1 - 5 * tolerance - 1e-9):
+        if cost < costs[0] * (_SURELY - 5 * tolerance):
             improved = trial
         _admit(child, masses, cost, population, costs)
     return improved
@@ -154,8 +155,8 @@ def _admit(child: Floats, masses: Floats, cost: float, population: Floats, costs
         if shift <= _SAME_NICHE * cost:
             place = member
             break
-    if cost < costs[place]:
-        while place > 0 and costs[place - 1] > cost:
+    if cost < costs[place] * _SURELY:
+        while place > 0 and costs[place - 1] * _SURELY > cost:
             _copy(population[place - 1], population[place])
             costs[place] = costs[place - 1]
             place -= 1

@@ -12,6 +12,7 @@ from typing import Any
 import matplotlib
 import pandas as pd
 
+from pcakm import __version__
 from pcakm.report.document import Exhibit, Summary, as_html
 from pcakm.report.plots import style
 
@@ -22,7 +23,7 @@ _CAPTIONS = {
     "profile": "Cluster means, coloured by their distance from the overall mean.",
     "silhouette": "Silhouette widths: near 1 a row is deep in its cluster, near 0 on a border.",
 }
-_LIBRARIES = ("pcakm", "numpy", "pandas", "numba", "matplotlib")
+_LIBRARIES = ("numpy", "pandas", "numba", "matplotlib")
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #1a1a1a; background: #fff;
        max-width: 54rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: break-word; }
@@ -50,7 +51,8 @@ def report_page(
     settings: dict[str, Any],
 ) -> str:
     """One page with no scripts and no links to other files."""
-    versions = {"Python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
+    versions = {"pcakm": __version__, "Python": platform.python_version()}
+    versions |= {name: version(name) for name in _LIBRARIES}
     sections = {
         "Summary": as_html(summary.pieces),
         "Profiles": as_html(profile.pieces),

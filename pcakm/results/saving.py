@@ -1,4 +1,8 @@
-"""Results as versioned JSON: a result's fields by name, and nothing that can run."""
+"""Results as versioned JSON: a result's fields by name, and nothing that can run.
+
+So a change to the fields of a saved class changes the format. It then needs a new `VERSION`, and
+a step in `restore` that brings the older files in tests/fixtures up to date.
+"""
 
 import dataclasses
 import hashlib
@@ -20,15 +24,10 @@ FORMAT, VERSION = "pcakm", 1
 NOT_SAVED = {"saved": False}  # the metadata of a field that holds the user's rows
 
 
-def as_json(result: Any, kind: str) -> str:
-    """The text of a saved result."""
-    body = _encode(result)
-    document = {"format": FORMAT, "version": VERSION, "kind": kind, "sha256": _digest(body)}
-    return json.dumps(document | {"result": body}, allow_nan=False, ensure_ascii=False) + "\n"
-
-
 def save(result: Any, kind: str, path: PathLike) -> None:
-    write_text(path, as_json(result, kind))
+    body = _encode(result)
+    header = {"format": FORMAT, "version": VERSION, "kind": kind, "sha256": _digest(body)}
+    write_text(path, json.dumps(header | {"result": body}, allow_nan=False) + "\n")
 
 
 def restore(path: PathLike, kinds: Mapping[str, type]) -> Any:

@@ -1,0 +1,25 @@
+site_name: pcakm
+strict: true
+use_directory_urls: false
+theme:
+  name: readthedocs
+  highlightjs: false
+nav:
+  - Home: README.md
+  - Vignettes:
+      - vignettes/1-paper.md
+      - vignettes/2-poster.md
+      - vignettes/3-your-table.md
+      - vignettes/4-from-r.md
+      - vignettes/5-high-dimensions.md
+  - Manual:
+      - docs/method.md
+      - docs/choosing-k.md
+      - docs/tables.md
+      - docs/command-line.md
+      - docs/r.md
+      - docs/dask.md
+      - docs/api.md
+      - docs/benchmarks.md
+      - docs/architecture.md
+      - CHANGELOG.md
