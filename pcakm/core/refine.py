@@ -45,12 +45,9 @@ class Step:
 
     partition: Partition
     centres: Floats
-    gain: float  # the next partition costs at least this much less
+    promised: float  # the next partition costs no more than this
+    gain: float  # how far the cost has come down from that about the old centres
     settled: bool  # whether that gain is within the tolerance
-
-    @property
-    def promised(self) -> float:
-        return self.partition.cost - self.gain
 
 
 def refine(
@@ -128,5 +125,5 @@ def _settle(centres: Floats, parts: list[_Tally], tolerance: float) -> Step:
     better, enough = partition.means.copy(), tolerance * partition.cost / 8
     sweeps = min(_MAX_SWEEPS, 1 + _SETTLE_WORK // (1 + len(border) * centres.size))
     gain = settle(border.columns, border.weights, labels, better, masses.copy(), enough, sweeps)
-    gain += float(drops.sum())
-    return Step(partition, better, gain, gain <= tolerance * partition.cost)
+    promised, gain = partition.cost - gain, gain + float(drops.sum())
+    return Step(partition, better, promised, gain, gain <= tolerance * partition.cost)
