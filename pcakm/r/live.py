@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pcakm.errors import InputError
 from pcakm.results.clustering import Clustering
 from pcakm.results.pca_result import PCAResult
-from pcakm.results.r_export import r_script
+from pcakm.results.r_export import clustering_script, pca_script
 
 # The script runs in its own environment, whose parent hides the user's functions of the same names.
 _RUN_APART = """
@@ -41,7 +42,13 @@ def verify(result: Clustering | PCAResult) -> pd.DataFrame:
     >>> table.set_index("quantity").loc["wcss", ["ours", "R"]].astype(float).round(4).tolist()
     [78.8514, 78.8514]
     """
-    script, r = r_script(result), _interface()
+    if not isinstance(result, Clustering | PCAResult):
+        raise InputError(
+            f"R can check a clustering or a PCA, not a {type(result).__name__}. Give the result "
+            "of search, kmeans, gmm or pca."
+        )
+    script = pca_script(result) if isinstance(result, PCAResult) else clustering_script(result)
+    r = _interface()
     run = r.baseenv["eval"](r.parse(_RUN_APART), r.baseenv)
     quantities, *numbers = run(script.definitions())
     names = "ours", "R", "difference", "tolerance", "ok"

@@ -26,6 +26,7 @@ from pcakm.results.fitted import Fitted, Labeller
 from pcakm.results.model import Model
 from pcakm.results.pca_result import PCAResult
 from pcakm.results.profile import Profile, profile_of_moments, profile_of_rows
+from pcakm.results.r_export import clustering_script
 from pcakm.results.sums import SumsOfSquares
 
 if TYPE_CHECKING:
@@ -189,9 +190,7 @@ class Clustering(SumsOfSquares):
 
     def to_r(self, path: PathLike) -> None:
         """Write a standalone R script, with the data, that stops unless R gets the same result."""
-        from pcakm.results.r_export import r_script
-
-        write_text(path, r_script(self).text())
+        write_text(path, clustering_script(self).text())
 
     def save(self, path: PathLike) -> None:
         """Write the model as JSON, without the user's rows. `pcakm.load` reads it."""

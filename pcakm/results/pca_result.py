@@ -18,6 +18,7 @@ from pcakm.kernels.jit import Floats
 from pcakm.report.document import Exhibit, Summary
 from pcakm.report.intake import describe_intake
 from pcakm.results.model import Model, row_table
+from pcakm.results.r_export import pca_script
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -139,9 +140,7 @@ class PCAResult:
 
     def to_r(self, path: PathLike) -> None:
         """Write a standalone R script, with the data, that stops unless R gets the same result."""
-        from pcakm.results.r_export import r_script
-
-        write_text(path, r_script(self).text())
+        write_text(path, pca_script(self).text())
 
     def _biplot(self, columns: Floats, labels: pd.Series | None, ax: "Axes | None") -> Any:
         from pcakm.report.plots import components

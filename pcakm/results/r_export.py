@@ -1,4 +1,7 @@
-"""What R needs to check a result: its data, its settings, and every number that it claims."""
+"""What R needs to check a result: its data, its settings, and every number that it claims.
+
+The result classes import this module, so it knows them only by their `kind` and their fields.
+"""
 
 from typing import Any
 
@@ -11,37 +14,31 @@ from pcakm.data.table import Table
 from pcakm.errors import InputError
 from pcakm.kernels.jit import Floats, Ints
 from pcakm.report.r_script import RScript
-from pcakm.results.clustering import Clustering
-from pcakm.results.kmeans_result import KMeansResult, RKMeansResult
-from pcakm.results.mixture_result import MixtureResult
-from pcakm.results.pca_result import PCAResult
-from pcakm.results.search_result import SearchResult
 
 MAX_CELLS = 2_000_000  # rows times (columns + clusters)
+_BOUND = "exact", "lower_bound", "excess"
 
 Values = dict[str, Any]
 
 
-def r_script(result: Clustering | PCAResult) -> RScript:
-    """The script that checks `result`."""
-    if isinstance(result, PCAResult):
-        given = _data(result._prepared.table, 0) | {"scale": bool(result.scaled)}
-        names = "singular_values", "eigenvalues", "explained", "cumulative", "loadings", "scores"
-        return RScript(("pca",), given, _fields(result, *names))
-    if not isinstance(result, Clustering):
-        raise InputError(
-            f"R can check a clustering or a PCA, not a {type(result).__name__}. Give the result "
-            "of search, kmeans, gmm or pca."
-        )
+def pca_script(result: Any) -> RScript:
+    """The script that checks a PCA."""
+    given = _data(result._prepared.table, 0) | {"scale": bool(result.scaled)}
+    names = "singular_values", "eigenvalues", "explained", "cumulative", "loadings", "scores"
+    return RScript(("pca",), given, _fields(result, *names))
+
+
+def clustering_script(result: Any) -> RScript:
+    """The script that checks a clustering of any kind."""
     given = _data(result._rows("A check in R").table, result.k)
     given |= {"clusters": tuple(result.sizes.index), "scale": result.settings["scale"]}
-    if isinstance(result, SearchResult):
-        check, (settings, ours) = "search", _search(result)
-    elif isinstance(result, MixtureResult):
-        check, (settings, ours) = "mixture", _mixture(result)
-    else:
-        assert isinstance(result, KMeansResult)
-        check, (settings, ours) = "kmeans", _kmeans(result)
+    check, particulars = {
+        "search": ("search", _search),
+        "mixture": ("mixture", _mixture),
+        "kmeans": ("kmeans", _kmeans),
+        "r-kmeans": ("kmeans", _r_kmeans),
+    }[result.kind]
+    settings, ours = particulars(result)
     return RScript(("clusters", check), given | settings, _clusters(result) | ours)
 
 
@@ -74,7 +71,7 @@ def _fields(result: Any, *names: str) -> Values:
     return {name: np.nan if value is None else value for name, value in values.items()}
 
 
-def _clusters(result: Clustering) -> Values:
+def _clusters(result: Any) -> Values:
     sums = "tss", "wcss", "bcss", "explained", "residual"
     glance, tidy = result.glance().iloc[0], result.tidy()
     numbers = {name: number for number, name in enumerate(result.sizes.index, 1)}
@@ -87,25 +84,25 @@ def _clusters(result: Clustering) -> Values:
     }
 
 
-def _model_centres(result: Clustering) -> Floats:
+def _model_centres(result: Any) -> Floats:
     """The centres that `predict` uses: in the user's units, or in a subspace's components."""
     model = result._model
     centres = model.centres[model.order]
     return model.space.restore(centres) if model.space.basis is None else centres
 
 
-def _kmeans(result: KMeansResult) -> tuple[Values, Values]:
-    settings = result.settings
-    ours = _fields(result, "exact", "lower_bound", "excess")
-    if not isinstance(result, RKMeansResult):
-        start = {"as_in_r": False, "textbook": settings["init"] is not None}
-        return start, ours | {"model": _model_centres(result)}
-    given = {name: settings[name] for name in ("seed", "nstart", "iter_max", "algorithm")}
+def _kmeans(result: Any) -> tuple[Values, Values]:
+    given = {"as_in_r": False, "textbook": result.settings["init"] is not None}
+    return given, _fields(result, *_BOUND) | {"model": _model_centres(result)}
+
+
+def _r_kmeans(result: Any) -> tuple[Values, Values]:
+    given = {name: result.settings[name] for name in ("seed", "nstart", "iter_max", "algorithm")}
     given |= {"as_in_r": True, "start": result.k if result._start is None else result._start}
-    return given, ours | _fields(result, "iterations", "ifault")
+    return given, _fields(result, *_BOUND, "iterations", "ifault")
 
 
-def _search(result: SearchResult) -> tuple[Values, Values]:
+def _search(result: Any) -> tuple[Values, Values]:
     def width(space: str) -> int:
         return 0 if space == "SO" else int(space.removeprefix("PC1:"))
 
@@ -122,7 +119,7 @@ def _search(result: SearchResult) -> tuple[Values, Values]:
     return {name: result.settings[name] for name in names}, ours
 
 
-def _mixture(result: MixtureResult) -> tuple[Values, Values]:
+def _mixture(result: Any) -> tuple[Values, Values]:
     components, criteria = result.settings["components"], result.criteria
     given = {
         "covariance": result.covariance,
@@ -141,7 +138,7 @@ def _mixture(result: MixtureResult) -> tuple[Values, Values]:
     }
 
 
-def _tried(result: MixtureResult) -> list[Mixture | None]:
+def _tried(result: Any) -> list[Mixture | None]:
     """Every model of the grid. A result keeps only the winner, but the same seed refits them."""
     settings, criteria = result.settings, result.criteria
     if (cells := criteria["k"].sum() * result._model.space.width**2) > MAX_CELLS:

@@ -32,8 +32,8 @@ def rscript(result, folder, locale="C"):
     return subprocess.run(command, cwd=folder, env=variables, capture_output=True, encoding="utf-8")
 
 
-def read_back(result, code):
-    return run(f"eval(parse(text = text)); {code}", text=r_export.r_script(result).definitions())
+def read_back(script, code):
+    return run(f"eval(parse(text = text)); {code}", text=script.definitions())
 
 
 @pytest.mark.r
@@ -56,14 +56,19 @@ def test_a_mismatch_ends_with_an_error(tmp_path):
 
 @pytest.mark.r
 def test_names_stay_text():
-    theirs = read_back(KINDS["kmeans"](), "lapply(c(given$variables, given$clusters), utf8ToInt)")
+    theirs = read_back(
+        r_export.clustering_script(KINDS["kmeans"]()),
+        "lapply(c(given$variables, given$clusters), utf8ToInt)",
+    )
     assert ["".join(map(chr, codes.astype(int))) for codes in theirs] == NAMES * 2
 
 
 @pytest.mark.r
 def test_names_that_r_cannot_hold_do_not_break_the_script():
     names = pd.Index(["nul\0", "half \ud800", ("a", 1), ""], dtype=object, tupleize_cols=False)
-    theirs = read_back(pcakm.pca(NAMED.set_axis(names, axis=1)), "given$variables")
+    theirs = read_back(
+        r_export.pca_script(pcakm.pca(NAMED.set_axis(names, axis=1))), "given$variables"
+    )
     assert theirs.tolist() == ["nul\\0", "half ?", "('a', 1)", ""]
 
 
@@ -75,7 +80,7 @@ def test_the_data_arrives_to_the_last_bit():
         [noise[0], noise[1].round(7), noise[2].round(2) + 1e9, 10 ** (25 * noise[3])]
     )
     table[5], table[6] = np.nan, [5e-324, -0.0, 1e9, 1e15 + 2]
-    theirs = read_back(pcakm.pca(table), "do.call(cbind, given$columns)")
+    theirs = read_back(r_export.pca_script(pcakm.pca(table)), "do.call(cbind, given$columns)")
     np.testing.assert_array_equal(theirs, table)
 
 
