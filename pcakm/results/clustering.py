@@ -170,7 +170,8 @@ class Clustering(SumsOfSquares):
         """Draw the result, on `ax` if given, and return the figure.
 
         Every result draws "clusters", "profile", "silhouette", "scree" and "biplot". A search
-        adds "curves", "curvature", "local", "global" and "evidence"; a mixture, "criteria".
+        adds "curves" (its default), "local", "global", "residual", "evidence" and the name of any
+        of its spaces. A mixture adds "criteria".
         """
         drawings = self._drawings()
         return drawings[limits.one_of("kind", kind or self._usual_plot(), drawings)](ax)

@@ -202,9 +202,9 @@ class SearchResult(Clustering):
         def together(kind: str) -> Drawing:
             return lambda ax: curves.measure(measures[kind], elbows, kind, threshold, ax)
 
-        def bend(ax: "Axes | None") -> Any:
-            space = self.space
-            return curves.curvature(self.local_ev[space], self.curvature[space], self.k, ax)
+        def alone(space: str, residual: bool = False) -> Drawing:
+            local, bend = self.local_ev[space], self.curvature[space]
+            return lambda ax: curves.curvature(local, bend, elbows[space], ax, residual)
 
         def overview(ax: "Axes | None") -> Any:
             if ax:  # there is room only for the measure that decided
@@ -213,7 +213,8 @@ class SearchResult(Clustering):
 
         return super()._drawings() | {
             "curves": overview,
-            "curvature": bend,
+            **{space: alone(space) for space in self._local},
+            "residual": alone("SO", residual=True),
             "local": together("local"),
             "global": together("global"),
             "evidence": lambda ax: curves.evidence(self.evidence(), self.space, self.k, ax),

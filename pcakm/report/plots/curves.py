@@ -11,12 +11,15 @@ from pcakm.report.plots import style
 _LINES = ["-", "--", "-.", ":"]
 
 
-def curvature(explained: pd.Series, bend: pd.Series, elbow: int, ax: Axes | None) -> Any:
-    """One space's explained variance with its curvature: the paper's Figures 2 to 6."""
+def curvature(
+    explained: pd.Series, bend: pd.Series, elbow: int, ax: Axes | None, residual: bool = False
+) -> Any:
+    """One space's explained or residual variance with its curvature: the paper's Figures 1 to 6."""
     ax = style.panel(ax)
-    ax.plot(explained, "o-", color=style.colour(0), markersize=4, label="Explained variance")
+    curve, name = (1 - explained, "Residual") if residual else (explained, "Explained")
+    ax.plot(curve, "o-", color=style.colour(0), markersize=4, label=f"{name} variance")
     ax.plot(bend, "s--", color=style.colour(1), markersize=4, label="Curvature")
-    style.ring(ax, elbow, explained[elbow])
+    style.ring(ax, elbow, curve[elbow])
     ax.set_title(f"{explained.name}: k = {elbow}, explaining {explained[elbow]:.4f}", fontsize=11)
     ax.set_ylim(top=1.08)
     ax.legend(loc="center right", frameon=False, fontsize=9)
