@@ -23,7 +23,7 @@ _CANDIDATES = 4
 # A summary may misjudge an optimum by 3% of its cost, or by a tenth of what the cells hide.
 _DOUBT, _DOUBT_HIDDEN = 0.03, 0.1
 _WORK = 2e7  # what an effort of one may spend: about 10 ms
-_CHEAP_WORK = 1.5e6  # always worth spending before giving up
+_CHEAP_WORK = 2.2e6  # always worth spending before giving up
 
 
 class Explorer:

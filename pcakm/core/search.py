@@ -73,7 +73,8 @@ def search(families: list[Family], pca: Components, request: Request) -> Outcome
     """Steps 1, 3 and 4. k stops at the number of distinct rows."""
     k_max = min(request.k_max, len(families[0].table.sample))
     curves = [curve for family in families for curve in _curves(family, pca, k_max, request.seed)]
-    decision = decide(curves, request.threshold, request.measure, request.elbow, request.seed)
+    rule = request.threshold, request.measure, request.elbow, request.seed
+    decision = decide(curves, *rule, basis=families[0].space.basis)
     family = next(family for family in families if decision.space in family.widths)
     chosen = next(curve for curve in curves if curve.name == decision.space)
     fit = finish(family.table, chosen.centres[decision.k - 1])

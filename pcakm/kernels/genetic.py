@@ -13,7 +13,7 @@ from pcakm.kernels.hartigan import sweep
 from pcakm.kernels.jit import Floats, Ints, kernel
 from pcakm.kernels.sums import move_to_means
 
-_AFRESH, _CROSS, _SHAKE = 0.1, 0.5, 0.7  # cumulative shares of the trials; the rest swap
+_AFRESH, _CROSS, _SHAKE = 0.1, 0.45, 0.75  # cumulative shares of the trials; the rest swap
 _MAX_SWEEPS = 60
 # A descent is given up unless ten more sweeps like its last would bring it within 10% of the best.
 _OUTLOOK, _REACH = 10, 1.1
@@ -58,7 +58,7 @@ def breed(
             given = wanted = 2 * k
         elif kind < _SHAKE:
             for i in range(len(weights)):
-                shaken[i] = weights[i] * uniform(state) ** 6
+                shaken[i] = weights[i] * uniform(state) ** 12
             find_nearest(columns, ZERO, pool[:k], labels, gaps)
             move_to_means(columns, shaken, labels, pool[:k], masses)
             given = wanted = k
