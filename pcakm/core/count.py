@@ -9,7 +9,7 @@ from pcakm.core.curve import Curve
 from pcakm.core.groups import valley_groups
 from pcakm.core.points import Points, draw_points
 from pcakm.core.threads import serial_blas
-from pcakm.core.valley import border
+from pcakm.core.valley import Border
 from pcakm.kernels.distances import nearest
 from pcakm.kernels.jit import Floats, Ints
 
@@ -56,7 +56,7 @@ def _touching_groups(points: Points, curve: Curve, k: int, known: int) -> list[I
         return []
 
     def distinct(first: Ints, second: Ints) -> bool:
-        between, rows = border(points, first, second), max(1, len(first) + len(second))
+        between, rows = Border(points, first, second), max(1, len(first) + len(second))
         if not elbow:
             # With few rows to a column, k-means finds some separation in any cloud.
             least = _BEYOND_FLAT * (1 + points.values.shape[1] / rows)

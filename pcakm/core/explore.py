@@ -69,6 +69,17 @@ class Explorer:
         best = best[::-1][: 1 if self._summary is self._block else _CANDIDATES]
         return run_all(self._carry_back, best) if self._guide else best
 
+    def residual(self, centres: Floats) -> float:
+        """Roughly the share of the sum of squares that `centres` leave; 1 unless cells tell."""
+        if not self._hidden or self._guide:
+            return 1.0
+        cells, weights = self._summary.columns, self._summary.weights
+        mean = (cells @ weights / weights.sum())[None]
+        left, total = (
+            nearest(cells, each)[1][0] @ weights + self._hidden for each in (centres, mean)
+        )
+        return float(left / total)
+
     def _carry_back(self, centres: Floats) -> Floats:
         """The full-width means of the partition that `centres` lead to in the guiding space."""
         assert self._guide is not None

@@ -14,7 +14,8 @@ from pcakm.kernels.distances import nearest
 from pcakm.kernels.jit import Floats
 
 GRID_PASSES = 3  # over a table too long to hold whole
-_TOLERANCE, _PASS_TOLERANCE = 2e-5, 1e-4
+_PASS_TOLERANCE = 1e-4
+_POLISH, _TIGHTEST, _LOOSEST = 2.5e-6, 1e-5, 1e-3  # a pass's gain, as a share of the cell's cost
 _REPAIR_ROUNDS = 10
 
 Cell = tuple[int, int]  # the number of leading columns, and k
@@ -31,7 +32,11 @@ def solve_grid(table: Sampled, widths: list[int], k_max: int, seed: int) -> Grid
 
     def solve(cell: Cell) -> Partition:
         width, k = cell
-        return best_on_sample(sample, explorer_of[width].candidates(k), _TOLERANCE)
+        explorer = explorer_of[width]
+        candidates = explorer.candidates(k)
+        # What counts is the share explained, so a cell that leaves little needs less polish.
+        tolerance = _POLISH / explorer.residual(candidates[0]) ** 2
+        return best_on_sample(sample, candidates, min(max(tolerance, _TIGHTEST), _LOOSEST))
 
     grid = dict(zip(cells, run_all(solve, cells, "Clustering"), strict=True))
     _repair(grid, sample)
@@ -48,7 +53,7 @@ def _repair(grid: Grid, sample: Block) -> None:
         restarts = list(_better_starts(grid, sample))
         if not restarts:
             return
-        restarted = run_all(lambda start: best_on_sample(sample, [start[1]], _TOLERANCE), restarts)
+        restarted = run_all(lambda start: best_on_sample(sample, [start[1]], _TIGHTEST), restarts)
         for (cell, _), partition in zip(restarts, restarted, strict=True):
             grid[cell] = min(grid[cell], partition, key=lambda partition: partition.cost)
 

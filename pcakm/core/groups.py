@@ -3,7 +3,7 @@
 import numpy as np
 
 from pcakm.core.points import Points
-from pcakm.core.valley import border
+from pcakm.core.valley import Border
 from pcakm.kernels.cells import cut_cells
 from pcakm.kernels.distances import nearest
 from pcakm.kernels.jit import Floats, Ints
@@ -55,7 +55,7 @@ def _join(points: Points, pieces: list[Ints]) -> list[Ints]:
     while not settled.all():
         pair = divmod(int(np.where(settled, np.inf, separations).argmin()), len(pieces))
         small, large = sorted(pair, key=lambda piece: sizes[piece])
-        if border(points, pieces[small], pieces[large]).depth >= _CLEAR_DEPTH:
+        if Border(points, pieces[small], pieces[large]).depth >= _CLEAR_DEPTH:
             settled[small, large] = settled[large, small] = True
             continue
         if separations[pair] < _STRAY:

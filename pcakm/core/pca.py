@@ -10,7 +10,6 @@ from pcakm.core.space import Space, standard_space
 from pcakm.core.threads import serial_blas
 from pcakm.kernels.jit import Floats
 
-_DIRECT_WORK = 2**21  # rows times columns squared, below which a direct SVD costs nothing
 _NULL = 1e-7  # cross-products cannot tell a smaller relative singular value from zero
 
 
@@ -49,7 +48,7 @@ def components(rows: Rows, moments: Moments, scale: bool) -> Components:
     width = space.width
     count = min(width, round(moments.masses[0]))
     with serial_blas():
-        if isinstance(rows, Block) and len(rows) < max(2 * width, _DIRECT_WORK / width**2):
+        if isinstance(rows, Block) and len(rows) < max(2 * width, _direct_rows(width)):
             root = space.project(rows.columns) * np.sqrt(rows.weights)
             root = np.pad(root, ((0, 0), (0, max(0, count - len(rows)))))
             basis, singular_values, _ = np.linalg.svd(root, full_matrices=False)
@@ -60,6 +59,11 @@ def components(rows: Rows, moments: Moments, scale: bool) -> Components:
     leaders = np.argmax(sizes >= sizes.max(axis=0) * (1 - 1e-9), axis=0)
     signed = np.ascontiguousarray(basis * np.sign(basis[leaders, np.arange(count)]))
     return Components(Space(space.origin, space.scale, signed), singular_values[:count])
+
+
+def _direct_rows(width: int) -> float:
+    """Below this many rows a direct SVD, which is the more precise, costs next to nothing."""
+    return min(2**13, 2**21 / width**2)
 
 
 def _from_products(products: Floats, scale: Floats) -> tuple[Floats, Floats]:

@@ -122,7 +122,7 @@ def _settle(centres: Floats, parts: list[_Tally], tolerance: float) -> Step:
 
     border = stack([part.border for part in parts])
     labels = np.concatenate([part.border_labels for part in parts])
-    better, enough = partition.means.copy(), tolerance * partition.cost / 8
+    better, enough = partition.means.copy(), tolerance * partition.cost / 6
     sweeps = min(_MAX_SWEEPS, 1 + _SETTLE_WORK // (1 + len(border) * centres.size))
     gain = settle(border.columns, border.weights, labels, better, masses.copy(), enough, sweeps)
     promised, gain = partition.cost - gain, gain + float(drops.sum())

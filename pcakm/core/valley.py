@@ -1,6 +1,6 @@
 """How two clusters meet: whether the rows thin out on the line between them."""
 
-from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -25,24 +25,34 @@ _VALLEYS = np.array(
 )
 
 
-@dataclass(frozen=True)
 class Border:
-    """Two clusters, seen along the line that best separates them."""
+    """The points at two sets of positions, seen along the line that best separates them."""
 
-    depth: float  # of the valley between them, in standard errors
-    separation: float  # of their medians, in their own standard deviations
-    kurtosis: float  # within them: 3 for two bells, 1.8 for the halves of a flat stretch
+    def __init__(self, points: Points, first: Ints, second: Ints) -> None:
+        self._weights = points.weights[first], points.weights[second]
+        enough = min(len(first), len(second)) >= _LEAST_ROWS
+        self._lines = _line_between(points.values[first], points.values[second]) if enough else ()
 
+    @property
+    def depth(self) -> float:
+        """Of the valley between them, in standard errors."""
+        if not self._lines:
+            return 0.0
+        return _depth(np.concatenate(self._lines), np.concatenate(self._weights))
 
-def border(points: Points, first: Ints, second: Ints) -> Border:
-    """The border between the points at two sets of positions."""
-    if min(len(first), len(second)) < _LEAST_ROWS:
-        return Border(0.0, 0.0, 0.0)
-    left, right = _line_between(points.values[first], points.values[second])
-    weights = points.weights[first], points.weights[second]
-    spreads, kurtoses = zip(*map(_shape, (left, right), weights), strict=True)
-    depth = _depth(np.concatenate([left, right]), np.concatenate(weights))
-    return Border(depth, 2 / sum(spreads), sum(kurtoses) / 2)
+    @property
+    def separation(self) -> float:
+        """Of their medians, in their own standard deviations."""
+        return 2 / sum(spread for spread, _ in self._shapes) if self._lines else 0.0
+
+    @property
+    def kurtosis(self) -> float:
+        """Within them: 3 for two bells, 1.8 for the halves of a flat stretch."""
+        return sum(kurtosis for _, kurtosis in self._shapes) / 2
+
+    @cached_property
+    def _shapes(self) -> list[tuple[float, float]]:
+        return list(map(_shape, self._lines, self._weights))
 
 
 def _shape(line: Floats, weights: Floats) -> tuple[float, float]:

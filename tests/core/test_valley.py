@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from pcakm.core.points import Points
-from pcakm.core.valley import border
+from pcakm.core.valley import Border
 
 
 def cut_at_zero(values, weight=1.0):
     points = Points(values, np.full(len(values), weight), np.arange(len(values)))
-    return border(points, np.flatnonzero(values[:, 0] < 0), np.flatnonzero(values[:, 0] >= 0))
+    return Border(points, np.flatnonzero(values[:, 0] < 0), np.flatnonzero(values[:, 0] >= 0))
 
 
 def bells(rows, apart, width=2):
@@ -41,7 +41,7 @@ def test_the_halves_of_a_flat_stretch():
 def test_many_columns_do_not_separate_arbitrary_labels():
     values = np.random.default_rng(0).normal(size=(30, 24))
     points = Points(values, np.ones(30), np.arange(30))
-    assert border(points, np.arange(15), np.arange(15, 30)).separation < 2
+    assert Border(points, np.arange(15), np.arange(15, 30)).separation < 2
 
 
 def test_heavier_points_are_not_more_evidence():
