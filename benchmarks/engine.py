@@ -1,6 +1,5 @@
 """The search and k-means beside their peers."""
 
-import time
 from functools import partial
 
 import numpy as np
@@ -9,7 +8,7 @@ from scipy.spatial.distance import cdist
 
 import pcakm
 from benchmarks import peers, tables
-from benchmarks.measure import peak_megabytes, seconds, show, timed, times, wcss
+from benchmarks.measure import apart, peak_megabytes, seconds, show, timed, times, wcss
 
 GIVE_UP = 2  # a peer is stopped once it has taken this many times the fastest, and ten seconds
 SEARCHED = {
@@ -62,9 +61,7 @@ def _race(name, table, job, ours, costs, spaces, ks):
     finished = {}
     for peer in "intelex", "faiss", "scikit-learn", "R":
         limit = max(10, GIVE_UP * min(finished.values(), default=[np.inf])[0])
-        outcome = _run_peer(peers.KMEANS[peer], spaces, ks, limit)
-        if outcome and outcome[0] < 2:  # a short run is repeated, as ours is
-            outcome = min(outcome, _run_peer(peers.KMEANS[peer], spaces, ks, limit))
+        outcome = apart(_run_peer, peers.KMEANS[peer], spaces, ks, limit)
         row[peer] = seconds(outcome[0]) if outcome else f"> {limit:.0f} s"
         finished |= {peer: outcome} if outcome else {}
     fastest, theirs = min(finished.values())
@@ -79,48 +76,51 @@ def _race(name, table, job, ours, costs, spaces, ks):
 
 def _run_peer(peer, spaces, ks, limit):
     """Its seconds and costs over the grid, or None if it passes `limit` seconds."""
-    spent, labellings = 0.0, []
+    spent, costs = 0.0, []
     peer(spaces[0][:50])(2)
     for values in spaces:
-        cluster = peer(values)
+        cluster, labellings = peer(values), []
         for k in ks:
             if spent > limit:
                 return None
-            began = time.perf_counter()
-            labellings.append((values, cluster(k)))
-            spent += time.perf_counter() - began
-    return spent, [wcss(values, labels) for values, labels in labellings]
+            took, labels = timed(partial(cluster, k), repeats=3, patience=0.1)
+            spent += took
+            labellings.append(labels)
+        costs += [wcss(values, labels) for labels in labellings]
+    return spent, costs
 
 
 def optima(data):
     if not data:
         print("\nProven optima are left out: they need --data.")
         return
-    cases = pd.read_csv(data / "optima" / "optima.csv")
-    methods = {"pcakm": lambda values: lambda k: pcakm.kmeans(values, k).labels} | peers.KMEANS
-    rows = []
-    for name, method in methods.items():
-        excess, spent = [], []
-        for table, k, optimum in cases.itertuples(index=False):
-            values = pd.read_csv(data / "optima" / f"{table}.csv").to_numpy(float)
-            took, labels = timed(partial(method(values), k), repeats=2)
-            excess.append(wcss(values, labels) / optimum - 1)
-            spent.append(took)
-        rows.append(
-            {
-                "Library": name,
-                "Optima reached": f"{np.sum(np.array(excess) < 2e-5)} of {len(cases)}",
-                "Mean excess": f"{np.mean(excess):.3%}",
-                "Slowest": seconds(max(spent)),
-                "500 digits, WCSS": f"{_on_digits(method) / 1e9:.5f}e9",
-            }
-        )
+    methods = {"pcakm": _ours} | peers.KMEANS
+    rows = [
+        {"Library": name} | apart(_on_optima, method, data / "optima")
+        for name, method in methods.items()
+    ]
     show("Proven optima", rows)
 
 
-def _on_digits(method):
-    values = tables.digits(50)
-    return wcss(values, method(values)(10))
+def _ours(values):
+    return lambda k: pcakm.kmeans(values, k).labels
+
+
+def _on_optima(method, folder):
+    digits = tables.digits(50)
+    on_digits = wcss(digits, method(digits)(10))
+    excess, spent = [], []
+    for table, k, optimum in pd.read_csv(folder / "optima.csv").itertuples(index=False):
+        values = pd.read_csv(folder / f"{table}.csv").to_numpy(float)
+        took, labels = timed(partial(method(values), k), repeats=2)
+        excess.append(wcss(values, labels) / optimum - 1)
+        spent.append(took)
+    return {
+        "Optima reached": f"{np.sum(np.array(excess) < 2e-5)} of {len(excess)}",
+        "Mean excess": f"{np.mean(excess):.3%}",
+        "Slowest": seconds(max(spent)),
+        "500 digits, WCSS": f"{on_digits / 1e9:.5f}e9",
+    }
 
 
 def scaling(_):

@@ -1,7 +1,9 @@
 """Clocks, memory and the printed tables."""
 
+import multiprocessing
 import time
 import tracemalloc
+from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -9,13 +11,18 @@ import pandas as pd
 
 def timed(job, repeats=5, patience=3.0):
     """The least seconds of up to `repeats` runs within `patience` seconds, and the outcome."""
-    time.sleep(0.2)  # the last library's threads may still be spinning
     runs = []
     while len(runs) < repeats and sum(runs) < patience:
         began = time.perf_counter()
         outcome = job()
         runs.append(time.perf_counter() - began)
     return min(runs), outcome
+
+
+def apart(job, *arguments):
+    """Run `job` in a fresh process, since one library's thread pool can slow another's."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(job, *arguments).result()
 
 
 def peak_megabytes(job):
