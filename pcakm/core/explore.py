@@ -1,10 +1,12 @@
 """Finds promising centres on a small weighted summary of the rows."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from pcakm.core.line import Line
 from pcakm.core.pca import leading_span
-from pcakm.core.refine import refine
+from pcakm.core.refine import Step, refine
 from pcakm.core.rows import Block
 from pcakm.core.sample import thin
 from pcakm.core.space import Space
@@ -20,6 +22,7 @@ _CELLS, _CELLS_PER_CLUSTER = 1024, 64
 _GUIDE_WIDTH, _GUIDE_CELLS, _GUIDE_ROWS = 64, 2**19, 2048
 _PATIENCE = 22  # the fewest trials without progress before giving up
 _CANDIDATES = 4
+_APART = 1 + 3e-5  # optima whose costs are nearer than this differ in a few rows
 # A summary may misjudge an optimum by 3% of its cost, or by a tenth of what the cells hide.
 _DOUBT, _DOUBT_HIDDEN = 0.03, 0.1
 _WORK = 2e7  # what an effort of one may spend: about 10 ms
@@ -67,7 +70,7 @@ class Explorer:
         different = {f"{cost:.9e}": (cost, centres) for cost, centres in reversed(found)}
         best = [centres for cost, centres in different.values() if cost <= found[0][0] + doubt]
         best = best[::-1][: 1 if self._summary is self._block else _CANDIDATES]
-        return run_all(self._carry_back, best) if self._guide else best
+        return self._carry_back(best) if self._guide else best
 
     def residual(self, centres: Floats) -> float:
         """Roughly the share of the sum of squares that `centres` leave; 1 unless cells tell."""
@@ -80,15 +83,24 @@ class Explorer:
         )
         return float(left / total)
 
-    def _carry_back(self, centres: Floats) -> Floats:
-        """The full-width means of the partition that `centres` lead to in the guiding space."""
+    def _carry_back(self, starts: list[Floats]) -> list[Floats]:
+        """The full-width means of the different partitions that `starts` lead to in the guide."""
         assert self._guide is not None
-        guided, block = self._guided, self._block
-        centres = refine(guided, guided, len(guided), [centres], 1e-4, 10)[0].centres
-        means = np.ascontiguousarray(self._guide.restore(centres))
-        labels = nearest(guided.columns, centres)[0]
-        move_to_means(block.columns, block.weights, labels, means, np.empty(len(means)))
-        return means
+        guide, guided, block = self._guide, self._guided, self._block
+
+        def widened(step: Step) -> Floats:
+            means = np.ascontiguousarray(guide.restore(step.centres))
+            labels = nearest(guided.columns, step.centres)[0]
+            move_to_means(block.columns, block.weights, labels, means, np.empty(len(means)))
+            return means
+
+        steps = run_all(
+            lambda start: refine(guided, guided, len(guided), [start], 1e-4, 10)[0], starts
+        )
+        steps.sort(key=lambda step: step.promised)
+        # Passes at full width are dear, and several starts often end in one optimum.
+        others = [step for last, step in pairwise(steps) if step.promised > last.promised * _APART]
+        return run_all(widened, steps[:1] + others)
 
 
 def explore(block: Block, ks: list[int], seed: int, effort: float = 1.0) -> list[list[Floats]]:

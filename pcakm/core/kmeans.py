@@ -6,17 +6,18 @@ import numpy as np
 
 from pcakm.core.explore import Explorer
 from pcakm.core.refine import Partition, refine
-from pcakm.core.rows import Block
+from pcakm.core.rows import Block, stretches
 from pcakm.core.sample import Sampled
 from pcakm.core.threads import checkpoint, run_all
-from pcakm.kernels.distances import nearest
+from pcakm.kernels.distances import find_nearest, nearest
 from pcakm.kernels.hartigan import sweep
-from pcakm.kernels.jit import Floats
+from pcakm.kernels.jit import Floats, Ints
 from pcakm.kernels.sums import move_to_means
 
 FINAL_PASSES = 6  # over a table too long to hold whole
 MAX_STEPS = 1000  # over one that is held
 _STILL = 1e-20  # a relative gain that only rounding can cause
+_SLIGHT = 1e-7  # one that is not worth another pass over a table too long to hold
 _OUTLOOK = 1.0  # what a candidate may still gain, in multiples of its last pass
 _EFFORT, _ISLANDS = 5.5, 2
 
@@ -35,7 +36,9 @@ def best_fit(table: Sampled, k: int, seed: int) -> Fit:
     """The best `k` centres that the default effort finds."""
     explorer = Explorer(table.sample, k, seed)
     candidates = explorer.candidates(k, _EFFORT, _ISLANDS)
-    fit = finish(table, best_on_sample(table.sample, candidates, 1e-6).means)
+    if len(candidates) > 1 or not table.whole:
+        candidates = [best_on_sample(table.sample, candidates, 1e-6).means]
+    fit = finish(table, candidates[0])
     return Fit(fit.centres, fit.converged, exact=explorer.exact and table.whole)
 
 
@@ -60,12 +63,28 @@ def best_on_sample(sample: Block, candidates: list[Floats], tolerance: float) ->
 
 
 def finish(table: Sampled, centres: Floats) -> Fit:
-    """Take nearly settled `centres` to where no row of the table wants to move."""
-    passes = MAX_STEPS if table.whole else FINAL_PASSES
-    step = refine(table.rows, table.sample, table.count, [centres], _STILL, passes)[0]
-    if table.whole:  # a row far from any boundary may still gain by leaving a tiny cluster
-        return hartigan(table.sample.leading(centres.shape[1]), step.centres)
-    return Fit(step.centres, converged=step.gain <= 1e-7 * step.partition.cost)
+    """Take nearly settled `centres` to where no row wants to move, or almost, in a long table."""
+    limits = (_STILL, MAX_STEPS) if table.whole else (_SLIGHT, FINAL_PASSES)
+    step = refine(table.rows, table.sample, table.count, [centres], *limits)[0]
+    if not table.whole:
+        return Fit(step.centres, converged=step.settled)
+    # A row far from any boundary can gain by a move only if it weighs much beside a cluster.
+    cluster, row = step.partition.masses.min(), table.sample.weights.max()
+    if step.settled and step.ratio <= (cluster - row) / (cluster + row):
+        return Fit(step.centres)
+    return hartigan(table.sample.leading(centres.shape[1]), step.centres)
+
+
+def assign(columns: Floats, centres: Floats) -> Ints:
+    """Each row's nearest centre, with a large block shared among the threads."""
+    labels, centres = np.empty(columns.shape[1], np.int64), np.ascontiguousarray(centres)
+
+    def fill(rows: range) -> None:
+        own = labels[rows.start : rows.stop]
+        find_nearest(columns, rows.start, centres, own, np.empty((2, len(own))))
+
+    run_all(fill, stretches(len(labels), centres.size))
+    return labels
 
 
 def hartigan(block: Block, centres: Floats) -> Fit:

@@ -48,6 +48,9 @@ class Step:
     promised: float  # the next partition costs no more than this
     gain: float  # how far the cost has come down from that about the old centres
     settled: bool  # whether that gain is within the tolerance
+    ratio: (
+        float  # of nearest to next-nearest squared distance, above which rows were offered a move
+    )
 
 
 def refine(
@@ -65,8 +68,8 @@ def refine(
         share = _BORDER_SHARE if rows is sample else min(_BORDER_SHARE, _BORDER_CELLS / cells)
         plans = [(centres, _border(sample, centres, share)) for centres in moving.values()]
         tallies = zip(*rows.map(partial(_tally_all, plans)), strict=True)
-        for (which, centres), parts in zip(moving.items(), tallies, strict=True):
-            steps[which] = _settle(centres, list(chain.from_iterable(parts)), tolerance)
+        for which, plan, parts in zip(moving, plans, tallies, strict=True):
+            steps[which] = _settle(*plan, list(chain.from_iterable(parts)), tolerance)
         moving = {which: steps[which].centres for which in moving if not steps[which].settled}
         if not moving:
             break
@@ -112,7 +115,7 @@ def _tally(block: Block, centres: Floats, ratio: float, rows: range) -> _Tally:
     return _Tally(sums, squares, block.take(near[0, :count]), near[1, :count].copy())
 
 
-def _settle(centres: Floats, parts: list[_Tally], tolerance: float) -> Step:
+def _settle(centres: Floats, ratio: float, parts: list[_Tally], tolerance: float) -> Step:
     sums = sum((part.sums for part in parts[1:]), parts[0].sums)
     squares = sum((part.squares for part in parts[1:]), parts[0].squares)
     masses = sums[:, -1].copy()
@@ -126,4 +129,4 @@ def _settle(centres: Floats, parts: list[_Tally], tolerance: float) -> Step:
     sweeps = min(_MAX_SWEEPS, 1 + _SETTLE_WORK // (1 + len(border) * centres.size))
     gain = settle(border.columns, border.weights, labels, better, masses.copy(), enough, sweeps)
     promised, gain = partition.cost - gain, gain + float(drops.sum())
-    return Step(partition, better, promised, gain, gain <= tolerance * partition.cost)
+    return Step(partition, better, promised, gain, gain <= tolerance * partition.cost, ratio)

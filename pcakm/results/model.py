@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pcakm.core.kmeans import assign
 from pcakm.core.mixture import Mixture
 from pcakm.core.space import Space
 from pcakm.data.recipe import Mask, Recipe
 from pcakm.data.source import Part
-from pcakm.kernels.distances import nearest
 from pcakm.kernels.jit import Floats, Ints
 
 
@@ -39,7 +39,7 @@ class Model:
         if self.mixture:
             picks = self.mixture.posterior(points)[0].argmax(axis=0)
         else:
-            picks = nearest(points, self.centres)[0]
+            picks = assign(points, self.centres)
         return np.argsort(self.order)[picks]
 
     def labels(self, part: Part) -> pd.Series:
