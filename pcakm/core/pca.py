@@ -49,21 +49,26 @@ def components(rows: Rows, moments: Moments, scale: bool) -> Components:
     count = min(width, round(moments.masses[0]))
     with serial_blas():
         if isinstance(rows, Block) and len(rows) < max(2 * width, _direct_rows(width)):
-            root = space.project(rows.columns) * np.sqrt(rows.weights)
-            root = np.pad(root, ((0, 0), (0, max(0, count - len(rows)))))
-            basis, singular_values, _ = np.linalg.svd(root, full_matrices=False)
+            basis, singular_values = _from_rows(rows, space, count)
         else:
             basis, singular_values = _from_products(cross_products(rows, space.origin), space.scale)
-    basis = basis[:, :count]
+    basis = np.ascontiguousarray(basis[:, :count])
     sizes = np.abs(basis)
     leaders = np.argmax(sizes >= sizes.max(axis=0) * (1 - 1e-9), axis=0)
-    signed = np.ascontiguousarray(basis * np.sign(basis[leaders, np.arange(count)]))
-    return Components(Space(space.origin, space.scale, signed), singular_values[:count])
+    basis *= np.sign(basis[leaders, np.arange(count)])
+    return Components(Space(space.origin, space.scale, basis), singular_values[:count])
 
 
 def _direct_rows(width: int) -> float:
     """Below this many rows a direct SVD, which is the more precise, costs next to nothing."""
     return min(2**13, 2**21 / width**2)
+
+
+def _from_rows(block: Block, space: Space, count: int) -> tuple[Floats, Floats]:
+    """V and D by a direct SVD. Rows of zeros make up for merged repeats, to give `count`."""
+    root = np.zeros((space.width, max(count, len(block))))
+    np.multiply(space.project(block.columns), np.sqrt(block.weights), out=root[:, : len(block)])
+    return np.linalg.svd(root, full_matrices=False)[:2]
 
 
 def _from_products(products: Floats, scale: Floats) -> tuple[Floats, Floats]:
@@ -83,7 +88,8 @@ def _from_products(products: Floats, scale: Floats) -> tuple[Floats, Floats]:
 def leading_span(block: Block, width: int, seed: int) -> Space:
     """Roughly the span of the first `width` components, by a randomised power iteration."""
     mean = block.columns @ block.weights / block.weights.sum()
-    root = (block.columns - mean[:, None]) * np.sqrt(block.weights)
+    root = block.columns - mean[:, None]
+    root *= np.sqrt(block.weights)
     with serial_blas():
         if width >= len(block):
             span = root

@@ -10,6 +10,7 @@ from pcakm.kernels.jit import Floats, Ints
 # The cap on rows also keeps a slight dip among millions of rows from counting as a valley.
 _ROWS = 2000
 _COMPONENTS = 24
+_BATCH = 1024
 _CELLS_PER_ROW = 10  # a grid of values with no more cells than this is bound to repeat its rows
 _SAME = 1e-6  # of a column's range; a rotation there and back moves a value by less
 
@@ -40,8 +41,14 @@ def draw_points(sample: Block, basis: Floats | None, seed: int) -> Points:
     ends = np.cumsum(expected)
     origins = np.searchsorted(ends, np.arange(rng.random(), ends[-1]), side="right")
     scores = sample.columns.take(origins, axis=1)
-    blur = np.array([_blur(column, rng) for column in basis @ scores])
-    values = scores[:_COMPONENTS].T + blur.T @ basis[:, :_COMPONENTS]
+    values = scores[:_COMPONENTS].T.copy()
+    for loadings in _batches(basis):
+        columns = loadings @ scores
+        levels = _level_counts(columns)
+        discrete = (levels > 1) & (levels <= len(origins) / 2)
+        if discrete.any():
+            blur = np.array([_blur(column, rng) for column in columns[discrete]])
+            values += blur.T @ loadings[discrete, :_COMPONENTS]
     return Points(values, sample.weights[origins] / expected[origins], origins)
 
 
@@ -54,15 +61,23 @@ def _observations(sample: Block, basis: Floats) -> Floats:
     typical = np.median(sample.weights)
     if typical == 1 or len(sample) > _ROWS:
         return sample.weights / typical
-    levels = [len(_levels(column)) for column in basis @ sample.columns]
+    levels = np.concatenate([_level_counts(part @ sample.columns) for part in _batches(basis)])
     counts = typical > 1 and np.log(levels).sum() <= np.log(_CELLS_PER_ROW * len(sample))
     return sample.weights if counts else np.ones(len(sample))
 
 
-def _levels(column: Floats) -> Floats:
-    """The column's distinct values, in order."""
-    ordered = np.sort(column)
-    return ordered[np.append(True, np.diff(ordered) > _SAME * (ordered[-1] - ordered[0]))]
+def _batches(basis: Floats) -> list[Floats]:
+    """The loadings of a few columns at a time, so that a wide table is never rebuilt whole."""
+    return [basis[begin : begin + _BATCH] for begin in range(0, len(basis), _BATCH)]
+
+
+def _rises(ordered: Floats) -> np.ndarray:
+    """Where sorted values step up to another level, along the last axis."""
+    return np.diff(ordered) > _SAME * (ordered[..., -1:] - ordered[..., :1])
+
+
+def _level_counts(columns: Floats) -> Ints:
+    return 1 + _rises(np.sort(columns)).sum(axis=1)
 
 
 def _blur(column: Floats, rng: np.random.Generator) -> Floats:
@@ -70,9 +85,8 @@ def _blur(column: Floats, rng: np.random.Generator) -> Floats:
 
     A gap more than twice as wide as those beside it is no rounding step, and mostly stays open.
     """
-    levels = _levels(column)
-    if not 1 < len(levels) <= len(column) / 2:
-        return np.zeros(len(column))
+    ordered = np.sort(column)
+    levels = ordered[np.append(True, _rises(ordered))]
     gaps = np.pad(np.diff(levels), 1, "reflect")
     steps = np.pad(np.minimum(gaps[1:-1], 2 * np.maximum(gaps[:-2], gaps[2:])), 1, "edge")
     level = np.searchsorted(levels, column, side="right") - 1

@@ -98,7 +98,7 @@ def _survey_part(recipe: Recipe, texts: list[Hashable], impute: bool, part: Part
         gaps,
         np.fmin.reduce(values, axis=1, initial=np.nan),
         np.fmax.reduce(values, axis=1, initial=np.nan),
-        ~(judged % 1 > 0).any(axis=1),
+        ~(np.floor(judged) < judged).any(axis=1),
         (judged[:, 1:] - judged[:, :-1] == 1).all(axis=1),
         sums,
         {name: TextCensus.of(part.frame[name]) for name in texts},

@@ -36,7 +36,8 @@ def shared_fields(
         # Rounded, so that the order of summing cannot break a tie.
         sizes = np.round(clusters.masses / clusters.masses.sum(), 13)
         means = np.round((clusters.means - clusters.means.min(axis=0)) / _spans(clusters.means), 9)
-        order = np.lexsort((*means.T[::-1], -sizes))
+        ranks = list(zip(-sizes, means.tolist(), strict=True))
+        order = np.array(sorted(range(len(ranks)), key=ranks.__getitem__))
         model = replace(model, order=order)
         fitted, clusters, within = fitted.with_model(model), clusters.take(order), within[order]
     return {
