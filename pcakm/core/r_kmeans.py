@@ -26,7 +26,6 @@ from pcakm.kernels.sums import cluster_means
 
 ITERATION_LIMIT, QUICK_TRANSFER_LIMIT = 2, 4  # R's codes for `ifault`
 QUICK_ROUNDS = 50  # R gives up on a quick-transfer stage at this many steps a row
-LARGEST_SEED = 2**31 - 1
 WORK_PER_CALL = 100_000_000  # squared differences between chances to notice Ctrl-C
 THREADED_WORK = 50_000  # in one pass; below this, threads cost more than they save
 
@@ -52,26 +51,14 @@ def r_kmeans(
     columns: Floats, start: int | Floats, *, nstart: int, seed: int, algorithm: str, iter_max: int
 ) -> RFit:
     """Cluster from `start` random rows, or from the centres in `start`, ignoring `nstart`."""
-    _check_options(nstart, seed, algorithm, iter_max)
     if isinstance(start, np.ndarray):
         starts = [_given_centres(columns, start)]
     else:
         starts = _random_centres(columns, start, nstart, seed)
-    method = _METHODS[algorithm] if len(starts[0]) > 1 else _macqueen  # R's choice for k = 1
+    method = METHODS[algorithm] if len(starts[0]) > 1 else _macqueen  # R's choice for k = 1
     fit = _best_fit(method, columns, starts, iter_max)
     _warn_of_faults(fit, iter_max)
     return fit
-
-
-def _check_options(nstart: int, seed: int, algorithm: str, iter_max: int) -> None:
-    if algorithm not in _METHODS:
-        choices = ", ".join(map(repr, _METHODS))
-        raise InputError(f"R has no algorithm {algorithm!r}. Choose one of {choices}.")
-    for name, value in ("nstart", nstart), ("iter_max", iter_max):
-        if value < 1:
-            raise InputError(f"{name} is {value}. Give a whole number of at least 1.")
-    if abs(seed) > LARGEST_SEED:
-        raise InputError(f"R cannot take the seed {seed}. Give one within ±{LARGEST_SEED}.")
 
 
 def _check_k(k: int, rows: int, kind: str = "rows") -> None:
@@ -79,19 +66,11 @@ def _check_k(k: int, rows: int, kind: str = "rows") -> None:
         raise InputError(f"Cannot make {k} clusters of {rows} {kind}. Choose k from 1 to {rows}.")
 
 
-def _given_centres(columns: Floats, start: Floats) -> Floats:
-    centres = np.array(start, np.float64, order="C")
-    if centres.shape[1:] != (len(columns),):
-        raise InputError(
-            f"The centres have shape {centres.shape}. "
-            f"Give a row for each cluster, with the table's {len(columns)} columns."
-        )
+def _given_centres(columns: Floats, centres: Floats) -> Floats:
     _check_k(len(centres), columns.shape[1])
-    if not np.isfinite(centres).all():
-        raise InputError("The centres hold a missing or infinite value. Give finite centres.")
     if len(distinct_rows(centres.T.copy())) < len(centres):
         raise InputError("Two of the centres are the same. Give distinct centres.")
-    return centres
+    return np.ascontiguousarray(centres)
 
 
 def _random_centres(columns: Floats, k: int, nstart: int, seed: int) -> list[Floats]:
@@ -167,7 +146,7 @@ def _alternate_stages(
     """Improve the clusters in place, and return the iteration count and `ifault`."""
     rows = len(labels)
     optimal_stride, quick_stride = _rows_per_call(centres), _rows_per_call(centres[:2])
-    live_until = np.array([rows + 1] * len(centres), np.int64)
+    live_until = np.full(len(centres), rows + 1, np.int64)
 
     def run(stage: Callable[..., int], stride: int, end: int, limit: int) -> int:
         done = 0
@@ -240,7 +219,7 @@ def _rows_per_call(centres: Floats) -> int:
     return max(1, WORK_PER_CALL // centres.size)
 
 
-_METHODS: dict[str, Method] = {
+METHODS: dict[str, Method] = {
     "Hartigan-Wong": _hartigan_wong,
     "Lloyd": _lloyd,
     "Forgy": _lloyd,

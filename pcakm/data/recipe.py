@@ -33,7 +33,7 @@ class Recipe:
     def values(self, part: Part, numeric: bool = False) -> tuple[Floats, bool]:
         """The variables by column, with NaN for gaps, and whether there are none.
 
-        `numeric` says that the columns' types have been checked.
+        `numeric` says that the variables are known to be the part's numeric columns, in order.
         """
         key = (self.variables, self.expressions)
         if key not in part.memo:
@@ -61,8 +61,8 @@ class Recipe:
         return Recipe(tuple(self.variables[place] for place in places), expressions)
 
     def _convert(self, frame: pd.DataFrame, numeric: bool) -> Floats:
-        names, present = self.inputs, frame.columns.tolist()
-        if names != present:
+        names = self.inputs
+        if len(names) != frame.shape[1] or not (numeric or names == frame.columns.tolist()):
             frame = frame.take(find_columns(frame.columns, names), axis=1)
         if not numeric:
             refuse_non_numeric(frame)
@@ -73,11 +73,10 @@ class Recipe:
         values = np.empty((len(self.variables), len(frame)))
         for place, expression in enumerate(self.expressions):
             values[place] = formula.evaluate(expression, by_name.__getitem__)
-            present = ~np.isnan([by_name[name] for name in formula.inputs([expression])]).any(
-                axis=0
-            )
+            read = formula.inputs([expression])
+            present = ~np.isnan([by_name[name] for name in read]).any(axis=0)
             if len(bad := np.flatnonzero(present & ~np.isfinite(values[place]))):
-                source = frame.iloc[:, names.index(formula.inputs([expression])[0])]
+                source = frame.iloc[:, names.index(read[0])]
                 raise InputError(
                     f"{self.variables[place]} is {values[place, bad[0]]} where {source.name!r} has "
                     f"{cell(source, bad[0])}. Change the formula, or drop such rows."

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from pcakm.core.r_kmeans import LARGEST_SEED, r_kmeans
+from pcakm.core.r_kmeans import METHODS, r_kmeans
 from pcakm.core.sample import every_row
 from pcakm.core.space import Space
 from pcakm.data import limits
@@ -15,7 +15,7 @@ from pcakm.kernels.jit import Floats
 from pcakm.results.assembly import shared_fields
 from pcakm.results.kmeans_result import RKMeansResult
 
-_ALGORITHMS = ("Hartigan-Wong", "Lloyd", "Forgy", "MacQueen")
+_LARGEST_SEED = 2**31 - 1
 
 
 def kmeans(
@@ -42,8 +42,8 @@ def kmeans(
     """
     settings = {
         "nstart": limits.whole_number("nstart", nstart, most=limits.MAX_RUNS),
-        "seed": limits.whole_number("seed", seed, -LARGEST_SEED, LARGEST_SEED),
-        "algorithm": limits.one_of("algorithm", algorithm, _ALGORITHMS),
+        "seed": limits.whole_number("seed", seed, -_LARGEST_SEED, _LARGEST_SEED),
+        "algorithm": limits.one_of("algorithm", algorithm, METHODS),
         "iter_max": limits.whole_number("iter_max", iter_max),
     }
     table = read_table(data, columns, as_in_r=True)
