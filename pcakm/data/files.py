@@ -52,7 +52,7 @@ def read(
     """Read a CSV, TSV, Excel, Parquet, Stata, SPSS or RDS file as people really save them.
 
     The separator, decimal mark and header are found, and identifiers such as 007 stay text. What
-    could be read in two ways is an error that names the line. All but text need `pcakm[files]`.
+    could be read in two ways is an error that names the line. All but text need the `files` extra.
 
     - `sep`: one character, "tab" or "space". `decimal`: "." or ",". `encoding`: UTF-8 unless set.
     - `sheet`: a workbook's sheet, by name or by number from 1.
@@ -150,7 +150,9 @@ def _missing_codes(missing: Missing) -> list[str]:
 def require(library: str, purpose: str, extra: str) -> None:
     """Say what to install if an optional library is absent."""
     if importlib.util.find_spec(library) is None:
-        raise InputError(f"{purpose} needs {library}. Install it: pip install 'pcakm[{extra}]'")
+        raise InputError(
+            f'{purpose} needs {library}. In a clone of pcakm, run: pip install ".[{extra}]"'
+        )
 
 
 @contextlib.contextmanager

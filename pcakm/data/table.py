@@ -41,6 +41,10 @@ class Intake:
     counts: bool  # whether the weights are whole numbers
     weight_unit: float  # the user's weights are the engine's times this
 
+    def sizes(self, masses: Any) -> Any:
+        """Sums of the engine's weights as the user knows them: counts, or sums of weights."""
+        return masses.astype(int) if self.counts else masses * self.weight_unit
+
 
 @dataclass(frozen=True)
 class Table:

@@ -81,6 +81,6 @@ def _interface() -> Any:
         raise ImportError(
             f"This check needs R and rpy2, which did not load ({error}). Install both with `conda "
             "install -c conda-forge r-base rpy2`, or R from r-project.org and then `pip install "
-            "'pcakm[r]'`. Or write result.to_r(path), and run it wherever there is R."
+            "rpy2`. Or write result.to_r(path), and run it wherever there is R."
         ) from error
     return rinterface

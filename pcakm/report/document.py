@@ -118,8 +118,8 @@ def _formatted(column: pd.Series) -> list[str]:
     return figures(column.to_numpy()) if column.dtype.kind in "iuf" else column.tolist()
 
 
-def figures(values: Any) -> list[str]:
-    """Numbers that share a format, with four or five digits in the largest. Gaps are blank."""
+def figures(values: Any, spread: float = 0.0) -> list[str]:
+    """Numbers that share a format: four digits of the largest, and two of `spread`, or more."""
     values = np.asarray(values, float)
     finite = values[np.isfinite(values)]
     largest = np.abs(finite).max(initial=0)
@@ -129,7 +129,7 @@ def figures(values: Any) -> list[str]:
         spec = ",.0f"
     else:
         # Large values that differ only far down, such as BICs, keep the digits that differ.
-        scale = min(largest, 100 * np.ptp(finite) or largest)
+        scale = min(largest, 100 * np.ptp(finite) or largest, 100 * spread or largest)
         spec = f"z,.{min(max(3 - int(np.floor(np.log10(scale))), 0), 8)}f"
     return ["" if np.isnan(value) else format(value, spec) for value in values]
 

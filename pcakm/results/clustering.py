@@ -67,10 +67,7 @@ class Clustering(SumsOfSquares):
     @property
     def sizes(self) -> pd.Series:
         """The rows, or the total weight, in each cluster."""
-        sizes = self._clusters.masses * self._intake.weight_unit
-        return pd.Series(
-            sizes.astype(int) if self._intake.counts else sizes, self._model.index, name="size"
-        )
+        return pd.Series(self._intake.sizes(self._clusters.masses), self._model.index, name="size")
 
     @property
     def centers(self) -> pd.DataFrame:
@@ -198,7 +195,8 @@ class Clustering(SumsOfSquares):
         saving.save(self, self.kind, path)
 
     def __repr__(self) -> str:
-        return f"<{self._title()}, explaining {self.explained:.1%}; see .summary()>"
+        share = f", explaining {self.explained:.1%}" if self.k > 1 else ""
+        return f"<{self._title()}{share}; see .summary()>"
 
     def _title(self) -> str:
         raise NotImplementedError
@@ -285,8 +283,8 @@ class Clustering(SumsOfSquares):
     def _own_profile(self) -> Profile:
         if self._fitted:
             return profile_of_rows(self._fitted)
-        model, unit = self._model, self._intake.weight_unit
-        return profile_of_moments(self._clusters, model.index, model.recipe.variables, unit)
+        model = self._model
+        return profile_of_moments(self._clusters, model.index, model.recipe.variables, self._intake)
 
     @cached_property
     def _labels(self) -> Any:

@@ -12,6 +12,7 @@ from pcakm.core.rows import Block
 from pcakm.data.kinds import is_identifier, kind_of
 from pcakm.data.recipe import Mask
 from pcakm.data.source import Part, floats
+from pcakm.data.table import Intake
 from pcakm.report.document import Exhibit, Piece, Summary, figures
 from pcakm.results.fitted import Fitted, Labeller
 
@@ -57,13 +58,7 @@ class Profile:
 
     def summary(self) -> Summary:
         """The profile as text and tables."""
-        cells = [
-            [
-                f"{mean} ({deviation})" if deviation else mean
-                for mean, deviation in np.reshape(figures(pair.ravel()), (2, -1)).T.tolist()
-            ]
-            for pair in np.stack([self.means.to_numpy().T, self.deviations.to_numpy().T], axis=1)
-        ]
+        cells = list(map(_cells, self.means.to_numpy().T, self.deviations.to_numpy().T))
         table = pd.DataFrame(cells, self.means.columns.to_flat_index(), self.means.index)
         count = len(self.clustered)
         pieces: list[Piece] = [
@@ -92,13 +87,20 @@ class Profile:
         return self.summary()._repr_html_()
 
 
+def _cells(means: np.ndarray, deviations: np.ndarray) -> list[str]:
+    """One variable's "mean (standard deviation)" in each cluster."""
+    texts = figures([*means, *deviations], spread=np.fmax.reduce(deviations, initial=0))
+    pairs = zip(texts[: len(means)], texts[len(means) :], strict=True)
+    return [f"{mean} ({deviation})" if deviation else mean for mean, deviation in pairs]
+
+
 def profile_of_moments(
-    clusters: Moments, index: pd.Index, variables: tuple[Hashable, ...], weight_unit: float
+    clusters: Moments, index: pd.Index, variables: tuple[Hashable, ...], intake: Intake
 ) -> Profile:
     """The profile of the clustered variables alone, which needs no rows."""
     masses = np.tile(clusters.masses, len(variables))
     flat = Moments(masses, clusters.means.T.reshape(-1, 1), clusters.squares.T.reshape(-1, 1))
-    return _profile(flat, clusters.masses * weight_unit, index, variables, [], {})
+    return _profile(flat, intake.sizes(clusters.masses), index, variables, [], {})
 
 
 def profile_of_rows(fitted: Fitted) -> Profile:
@@ -124,9 +126,9 @@ def profile_of_rows(fitted: Fitted) -> Profile:
         if all(part is not None for part in parts):
             counts = pd.concat(parts).groupby(level=0, dropna=False, sort=False).sum()
             if len(counts) <= min(MOST_LEVELS, intake.used / 2):
-                counts = _in_order(counts, head[name]).T * intake.weight_unit
+                counts = intake.sizes(_in_order(counts, head[name]).T)
                 crosstabs[name] = counts.set_axis(model.index).rename_axis(columns=[name])
-    sizes = np.sum(masses, axis=0) * intake.weight_unit
+    sizes = intake.sizes(np.sum(masses, axis=0))
     return _profile(merge(list(moments)), sizes, model.index, variables, numeric, crosstabs)
 
 

@@ -364,5 +364,5 @@ def test_without_the_extras_text_is_read_and_the_rest_says_what_to_install(read,
         monkeypatch.setitem(sys.modules, library, None)
     assert np.array_equal(read("a,b\n1,5\n"), [[1, 5]])
     for suffix in "xlsx", "sav", "rds":
-        with pytest.raises(InputError, match=r"pip install 'pcakm\[files\]'"):
+        with pytest.raises(InputError, match=r'pip install "\.\[files\]"'):
             read("", f"t.{suffix}")

@@ -156,9 +156,7 @@ def test_search(name, paper, measure):
 @pytest.mark.parametrize("paper", [False, True])
 def test_the_papers_search_of_iris(paper):
     ours, theirs = both_searches("iris", paper, 10)
-    assert_close(ours.local_ev.iloc[:4], theirs["local"][:4])
-    # At k = 5 two optima lie within 1e-6 of each other, and a search may end in either.
-    assert np.abs(ours.local_ev.loc[5] - theirs["local"][4]).max() < 2e-6
+    assert_close(ours.local_ev.iloc[:5], theirs["local"][:5])
     assert (1 - ours.local_ev <= (1 - theirs["local"]) * (1 + tolerance("optimum"))).all(axis=None)
 
 

@@ -357,7 +357,7 @@ def test_the_users_session_is_left_as_it_was(seeding):
 
 def test_without_rpy2_it_says_how_to_get_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "rpy2", None)
-    with pytest.raises(ImportError, match=r"r-base rpy2.*pcakm\[r\].*to_r"):
+    with pytest.raises(ImportError, match=r"r-base rpy2.*pip install rpy2.*to_r"):
         pcakm.r.verify(fitted("kmeans"))
 
 
