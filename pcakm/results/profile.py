@@ -170,7 +170,8 @@ def _in_order(counts: pd.DataFrame, column: pd.Series) -> pd.DataFrame:
             str(level),
         ),
     )
-    ordered, missing = counts.loc[pd.Index(levels, dtype=object)], counts[counts.index.isna()]
+    # Not .loc, which would take the levels False and True for a mask.
+    ordered, missing = counts.reindex(pd.Index(levels, dtype=object)), counts[counts.index.isna()]
     if not missing.to_numpy().any():
         return ordered
     return pd.concat([ordered, missing.sum().to_frame("(missing)").T])

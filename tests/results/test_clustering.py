@@ -77,6 +77,15 @@ def test_profile(result):
     assert result.profile(TABLE[:100]).sizes.sum() == 99
 
 
+@pytest.mark.parametrize("dtype", [bool, "boolean", object])
+def test_a_profile_counts_both_truth_values(iris, dtype):
+    table = iris.assign(wide=(iris["Sepal.Width"] > 3).astype(dtype))
+    fit = pcakm.kmeans(table, 3)
+    counts = fit.profile().crosstabs["wide"]
+    assert counts.columns.tolist() == [False, True]
+    np.testing.assert_array_equal(counts, pd.crosstab(fit.labels, table["wide"]))
+
+
 def test_summary(result):
     summary = result.summary()
     assert max(map(len, summary.splitlines())) <= 88
