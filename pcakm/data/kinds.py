@@ -25,6 +25,8 @@ _UNNAMED_COUNTER_ROWS = 30  # in fewer rows, 1, 2, 3, ... may well be a dose or 
 
 _NUMBER = re.compile(r"[<>~≤≥]?=?\s*[-+−(]?[$€£]?\s*[.,]?\d[\d.,'\s]*([eE][-+]?\d+)?\s*[%€*)]?")  # noqa: RUF001
 _CODE = re.compile(r"0\d+|\d{1,2}\.\d{1,2}\.(\d\d|\d{4})|\d{16,}|\+?\d+( \d+)* \d{4,}( \d+)*")
+_BAND = re.compile(r"(?:[<>≤≥]=?\s*|[\d.,]+\s*(?:-|–|to)\s*)[\d.,]+|[\d.,]+\s*\+")  # noqa: RUF001
+_MOST_BANDS = 12
 _JUDGED_CELLS = 2000
 
 
@@ -82,6 +84,8 @@ class TextCensus:
     numbers: int = 0
     codes: int = 0  # digits that are not quantities: 007, 01.02.2024
     words: int = 0
+    bands: int = 0  # among the numbers and words: <18, 18-24, 65+
+    levels: frozenset[str] = frozenset()  # enough of the distinct cells to tell if they are few
     spellings: frozenset[str] = frozenset()  # a few of the words
     number: str = ""  # a cell of each sort, to quote
     offender: str = ""
@@ -101,6 +105,8 @@ class TextCensus:
             len(numbers),
             int(np.sum(sorts == "code")),
             len(words),
+            int(np.array([bool(_BAND.fullmatch(text)) for text in spellings])[places].sum()),
+            frozenset(spellings[: _MOST_BANDS + 1]),
             frozenset(texts.iloc[words].unique()[:4]),
             cell(column, numbers[0]) if len(numbers) else "",
             cell(column, (words if len(words) else unread)[0]) if len(unread) else "",
@@ -111,6 +117,8 @@ class TextCensus:
             self.numbers + other.numbers,
             self.codes + other.codes,
             self.words + other.words,
+            self.bands + other.bands,
+            self.levels | other.levels,
             self.spellings | other.spellings,
             self.number or other.number,
             self.offender or other.offender,
@@ -118,6 +126,8 @@ class TextCensus:
 
     def refuse_numbers(self, name: Hashable) -> None:
         """Raise if the column is meant as numbers, since leaving it out would change the answer."""
+        if len(self.levels) <= _MOST_BANDS and self.bands >= (self.numbers + self.words) / 4:
+            return
         few_spellings = 0 < len(self.spellings) <= 3 and self.numbers >= self.words / 2
         if self.codes or not self.numbers or not (few_spellings or self.numbers >= 4 * self.words):
             return

@@ -193,3 +193,14 @@ def test_bad_options(iris, options, message):
 def test_bad_tables(data, message):
     with pytest.raises(pcakm.InputError, match=message):
         read_table(data)
+
+
+@pytest.mark.parametrize("bands", [["<18", "18-24", "65+"], ["0", "1-19", "20+"], ["<40", ">=40"]])
+def test_bands_are_categories(iris, bands):
+    fit = pcakm.kmeans(iris.assign(age=np.resize(bands, 150)), 3)
+    assert set(fit.profile().crosstabs["age"]) == set(bands)
+
+
+def test_a_stray_band_among_ratings_is_an_error(iris):
+    with pytest.raises(pcakm.InputError, match=r"'rating' holds numbers, but '3-4'"):
+        pcakm.kmeans(iris.assign(rating=["3-4", *np.resize(list("12345"), 149)]), 3)
