@@ -26,6 +26,11 @@ def likert(values):
     return np.clip(np.round(values), -2, 2) + 3
 
 
+def heaping_errors(rng, rows):
+    """One value in six is not rounded."""
+    return rng.uniform(-0.5, 0.5, rows) * (rng.random(rows) < 1 / 6)
+
+
 SQUARE = [(0, 0), (0, 9), (9, 0), (9, 9)]
 TWELVE = [(9 * across, 9 * up) for across in range(4) for up in range(3)]
 CLOUDS = {
@@ -39,6 +44,7 @@ CLOUDS = {
     "wide": lambda rng: rng.normal(size=(60, 50)),
     "likert": lambda rng: likert(rng.normal(size=(900, 3))),
     "counts": lambda rng: rng.poisson(1.5, size=(900, 2)),
+    "heaped": lambda rng: np.round(rng.normal(68, 4, 1000)) + heaping_errors(rng, 1000),
     "rating and measure": lambda rng: np.c_[rng.integers(1, 4, 900), rng.normal(size=900)],
     "outliers": lambda rng: np.r_[rng.normal(size=(300, 2)), [[14, 15], [15, 14], [-12, 9]]],
 }

@@ -38,7 +38,7 @@ def count_groups(curves: list[Curve], basis: Floats | None, seed: int) -> Count:
     whole, k_max = curves[0], len(curves[0].local)
     with serial_blas():
         points = draw_points(whole.sample, basis, seed)
-        groups = valley_groups(points)
+        groups = valley_groups(points, enough=2 * k_max)
         clear = len(groups)
         for k in range(clear + 1, k_max + 1):
             groups = _touching_groups(points, whole, k, len(groups)) or groups

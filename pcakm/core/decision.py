@@ -81,7 +81,8 @@ def _evidence(count: Count) -> str:
     if count.groups == 1:
         return "There is no evidence of clusters: no valley in the density divides the rows."
     if count.groups == count.clear:
-        return f"Clear valleys in the density divide the rows into {count.groups} groups."
+        more = " or more" if count.widen else ""
+        return f"Clear valleys in the density divide the rows into {count.groups} groups{more}."
     return (
         f"There are {count.groups} groups. Some of them touch, but each two are at least three"
         " standard deviations apart, with a dip in the density between them."

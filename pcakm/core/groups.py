@@ -15,18 +15,18 @@ _PIECES, _PIECES_PER_GROUP, _ROWS_PER_PIECE = 24, 3, 6
 _LLOYD_STEPS = 4
 
 
-def valley_groups(points: Points) -> list[Ints]:
+def valley_groups(points: Points, enough: int) -> list[Ints]:
     """The positions of each group's points. Outliers belong to none.
 
     Once there are groups, the points are cut afresh in a metric that makes those groups round,
-    until no more appear. That looks past noise columns and long shapes.
+    until no more appear or there are `enough`. That looks past noise columns and long shapes.
     """
     groups, metric = [np.arange(len(points.values))], points.values
     while True:
         known = len(groups)
         pieces = max(_PIECES, _PIECES_PER_GROUP * known)
         groups = _join(points, _cut(metric, pieces))
-        if len(groups) <= known:
+        if not known < len(groups) < enough:
             return groups
         metric = _whitened(points.values, groups)
 

@@ -11,6 +11,7 @@ from pcakm.kernels.jit import Floats, Ints
 _ROWS = 2000
 _COMPONENTS = 24
 _BATCH = 1024
+_HEAP, _FEWEST_HEAPS = 8, 5  # a heap holds this many times the rows of the typical level
 _CELLS_PER_ROW = 10  # a grid of values with no more cells than this is bound to repeat its rows
 _SAME = 1e-6  # of a column's range; a rotation there and back moves a value by less
 
@@ -83,11 +84,24 @@ def _level_counts(columns: Floats) -> Ints:
 def _blur(column: Floats, rng: np.random.Generator) -> Floats:
     """Shifts that spread each value halfway to the next levels, so that no step is a valley.
 
-    A gap more than twice as wide as those beside it is no rounding step, and mostly stays open.
+    Where most values are rounded and a few are not, as in reported heights, each heap is spread
+    halfway to the next heaps.
     """
     ordered = np.sort(column)
     levels = ordered[np.append(True, _rises(ordered))]
+    level = np.searchsorted(levels, column, side="right") - 1
+    steps, counts = _steps(levels), np.bincount(level)
+    heaps = counts >= _HEAP * np.median(counts)
+    if heaps.sum() >= _FEWEST_HEAPS:
+        steps[:, heaps] = _steps(levels[heaps])
+    return rng.uniform(-steps[0, level], steps[1, level]) / 2
+
+
+def _steps(levels: Floats) -> Floats:
+    """The step below each level, and the step above it.
+
+    A gap more than twice as wide as those beside it is no rounding step, and mostly stays open.
+    """
     gaps = np.pad(np.diff(levels), 1, "reflect")
     steps = np.pad(np.minimum(gaps[1:-1], 2 * np.maximum(gaps[:-2], gaps[2:])), 1, "edge")
-    level = np.searchsorted(levels, column, side="right") - 1
-    return rng.uniform(-steps[level], steps[level + 1]) / 2
+    return np.array([steps[:-1], steps[1:]])
