@@ -3,10 +3,11 @@
 from functools import partial
 
 from sklearn.mixture import GaussianMixture
+from threadpoolctl import threadpool_limits
 
 import pcakm
 from benchmarks import peers, tables
-from benchmarks.measure import peak_megabytes, seconds, show, timed, times
+from benchmarks.measure import apart, peak_megabytes, seconds, show, timed, times
 from r_reference import bridge
 
 
@@ -30,7 +31,9 @@ def mixtures(_):
         job = partial(pcakm.gmm, values, ks)
         job()
         ours, fit = timed(job)
-        learn, learn_bic = timed(partial(_scikit_learn, values, ks))
+        learn, learn_bic = min(
+            apart(timed, partial(_scikit_learn, values, ks, threads)) for threads in (1, None)
+        )
         peers.send(values)
         call = f"set.seed(0); -Mclust(x, {ks[0]}:{ks[-1]}, 'VVV', verbose = FALSE)$bic"
         mclust, mclust_bic = peers.r_seconds(call)
@@ -48,5 +51,6 @@ def mixtures(_):
     show("Mixtures", rows)
 
 
-def _scikit_learn(values, ks):
-    return min(GaussianMixture(k, random_state=0).fit(values).bic(values) for k in ks)
+def _scikit_learn(values, ks, threads):
+    with threadpool_limits(threads):  # its small matrix products can be far faster on one
+        return min(GaussianMixture(k, random_state=0).fit(values).bic(values) for k in ks)

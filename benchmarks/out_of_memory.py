@@ -34,7 +34,7 @@ def dask(_):
         table = dd.read_parquet(files[:10])
         ours, fit = timed(lambda: pcakm.kmeans(table, K), 1)
         other, model = timed(lambda: KMeans(K, random_state=0).fit(table), 1)
-        held = table.compute()
+        held = pd.concat(map(pd.read_parquet, files[:10]))  # too much for a worker to gather
         costs = [wcss(held, labels.compute()) for labels in (fit.labels, model.labels_)]
         row = {"Rows": f"{len(held):,}", "pcakm": seconds(ours), "dask-ml": seconds(other)}
         row |= {"Times as fast": times(other / ours), "WCSS ratio": f"{costs[0] / costs[1]:.4f}"}

@@ -74,7 +74,7 @@ def gap_statistic(curve: Curve, seed: int) -> tuple[Floats, Floats]:
         columns = np.random.default_rng([seed, draw]).uniform(low, high, (len(low), rows))
         reference = distinct(Block(columns, np.ones(rows)))
         explorer = Explorer(reference, k_max, seed)
-        starts = [explorer.candidates(k, effort=0.0) for k in range(1, k_max + 1)]
+        starts = [explorer.candidates(k, effort=0.1) for k in range(1, k_max + 1)]
         return [best_on_sample(reference, start, 1e-4).cost for start in starts]
 
     with np.errstate(divide="ignore", invalid="ignore"):

@@ -21,6 +21,7 @@ from pcakm.kernels.sums import move_to_means
 _CELLS, _CELLS_PER_CLUSTER = 1024, 64
 _GUIDE_WIDTH, _GUIDE_CELLS, _GUIDE_ROWS = 64, 2**19, 2048
 _PATIENCE = 22  # the fewest trials without progress before giving up
+_HASTY = 9  # the trials for an effort of zero, which is enough to start EM
 _CANDIDATES = 4
 _APART = 1 + 3e-5  # optima whose costs are nearer than this differ in a few rows
 # A summary may misjudge an optimum by 3% of its cost, or by a tenth of what the cells hide.
@@ -133,7 +134,7 @@ def _evolve(
     # Fine differences between cells' optima are not the table's, so there variety beats depth.
     size, tolerance, depth = (12, 1e-4, effort**0.5 / 2) if rough else (7, 0.0, effort)
     work = _WORK * (2 * effort if rough else effort**2)
-    allowed = max(_PATIENCE + min(k, 10), int(work / trial_work))
+    allowed = max(_PATIENCE + min(k, 10), int(work / trial_work)) if effort else _HASTY
     patience = max(_PATIENCE, int(depth * k * (2 + k / 3)), int(_CHEAP_WORK / trial_work))
     batch = max(1, int(5 * _WORK / trial_work))  # short calls leave room for Ctrl-C
     population, costs = np.zeros((size, k, width)), np.full(size, np.inf)

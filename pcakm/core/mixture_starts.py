@@ -22,6 +22,7 @@ from pcakm.kernels.jit import Floats, Ints
 _RACE_ROWS, _ROWS_PER_MEAN = 4096, 20
 _SMALL_GRID = 100  # k times columns, up to which every smaller k is fitted too
 _ALIKE = 1.5  # standardising barely changes k-means where spreads are within this ratio
+_COLLINEAR = 1e-10
 _THOROUGH, _FRUGAL = (4, 60), (2, 5)  # splits to try, and the race's horizon
 _ROOM = 4  # where clusters average under this many times the rows needed, a small one is no outlier
 _TRIMS, _POWER_STEPS = 3, 6
@@ -45,7 +46,7 @@ def start_climbs(
 
 
 class _Track:
-    """The rows on which starts race, as given and standardised."""
+    """The rows on which starts race, as given, standardised and whitened."""
 
     def __init__(self, block: Block, k_max: int, seed: int) -> None:
         centred = block.columns - np.average(block.columns, 1, block.weights)[:, None]
@@ -60,6 +61,7 @@ class _Track:
             self.rows = Block(self._standard.columns * scale, self._standard.weights)
         alike = scale.max() <= _ALIKE * scale.min()
         self._views = [self.rows] if alike else [self.rows, self._standard]
+        self._views += _whitened(self._standard)
 
     def ladder(
         self, ks: Sequence[int], covariances: Sequence[str]
@@ -120,6 +122,16 @@ class _Track:
             split = np.vstack([shares, half])
             split[c] -= half
             yield split
+
+
+def _whitened(block: Block) -> list[Block]:
+    """The standardised components, where k-means can tell long parallel groups apart, if new."""
+    centred = block.columns - np.average(block.columns, 1, block.weights)[:, None]
+    squares, axes = np.linalg.eigh((centred * block.weights) @ centred.T)
+    varying = squares > _COLLINEAR * squares[-1]
+    if not varying.any() or squares[-1] <= _ALIKE**2 * squares[varying][0]:
+        return []
+    return [Block((axes[:, varying] / np.sqrt(squares[varying])).T @ centred, block.weights)]
 
 
 def _misfits(climb: Climb, columns: Floats, own: Floats, distances: Floats) -> Floats:
