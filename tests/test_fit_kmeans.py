@@ -157,3 +157,10 @@ def test_compare_inits_runs_each_start_once_a_run(iris):
 def test_bad_requests(iris, k, options, message):
     with pytest.raises(pcakm.InputError, match=message):
         pcakm.kmeans(iris, k, **options)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_rounding_does_not_steer_the_search_of_a_long_scaled_table(seed):
+    cloud = np.random.default_rng(seed).standard_normal((3000, 12))
+    first, *others = (pcakm.kmeans(cloud * unit, 8, scale=True) for unit in (1, 0.7, 3.7, 11))
+    assert all(first.labels.equals(other.labels) for other in others)

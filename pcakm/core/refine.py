@@ -86,7 +86,8 @@ def _border(sample: Block, centres: Floats, share: float) -> float:
     _, gaps = nearest(np.ascontiguousarray(sample.columns[: centres.shape[1], ::stride]), centres)
     ratios = gaps[0] / (gaps[1] + 1e-300)
     place = int((len(ratios) - 1) * (1 - share))
-    return float(np.partition(ratios, place)[place])
+    # Just above a row's own ratio, so that rounding does not decide which side that row is on.
+    return float(np.partition(ratios, place)[place]) * (1 + 1e-9)
 
 
 @dataclass(frozen=True)

@@ -76,7 +76,7 @@ def _measure(
         second[d] -= mean[d] * mean[d] / mass
         mean[d] = rows[origin, d] + mean[d] / mass
         squares += second[d]
-        if second[d] > second[widest]:
+        if second[d] > second[widest] * (1 + 1e-9):  # scaled columns tie, but for rounding
             widest = d
     return mass, squares, widest
 
