@@ -45,6 +45,13 @@ def client():
         yield client
 
 
+@contextlib.contextmanager
+def on(client):
+    """By name, since a restarted worker inherits the settings, and hangs on a client in them."""
+    with client.as_current(), dask.config.set(scheduler="dask.distributed"):
+        yield
+
+
 @pytest.fixture
 def passes(monkeypatch):
     made, original = [], DaskSource.map
@@ -65,7 +72,7 @@ def assert_same(lazy, held):
 @pytest.mark.parametrize("rows", [3000, 210_000])
 def test_a_search_on_a_cluster(client, rows, passes):
     table = awkward(rows)
-    with client.as_current(), dask.config.set(scheduler=client):
+    with on(client):
         lazy, held = pcakm.search(partitioned(table), weights="w"), pcakm.search(table, weights="w")
         assert len(passes) <= 15
         assert_same(lazy, held)
@@ -127,9 +134,10 @@ def test_losing_a_worker_changes_nothing(client, tmp_path, monkeypatch):
         return original(self, task)
 
     workers = set(client.nthreads())
-    with dask.config.set(scheduler=client):
+    with on(client):
         calm = pcakm.kmeans(lazy, 4)
         monkeypatch.setattr(DaskSource, "map", arming)
         shaken = pcakm.kmeans(lazy, 4)
+    client.wait_for_workers(2, timeout=60)  # so that the cluster is not closed in mid-restart
     assert set(client.nthreads()) != workers
     pd.testing.assert_frame_equal(shaken.tidy(), calm.tidy(), check_exact=True)
