@@ -14,7 +14,7 @@ from pcakm.data import limits
 from pcakm.data.alongside import aligned
 from pcakm.data.names import listed
 from pcakm.data.opening import open_source
-from pcakm.data.prepared import Prepared, check_pca_size
+from pcakm.data.prepared import Prepared, read_for_pca
 from pcakm.data.recipe import Mask, Recipe
 from pcakm.data.source import Part
 from pcakm.data.table import Columns, Table, read_table
@@ -79,8 +79,7 @@ def pca(
     >>> components.n_components(0.8), components.n_components("kaiser")
     (2, 1)
     """
-    table = read_table(data, columns, weights, impute, varying=scale)
-    check_pca_size(table)
+    table = read_for_pca(data, columns, weights, impute, scale)
     # Merging repeats makes the last digits independent of row order, but on a long table it costs
     # more than the PCA does.
     prepared = Prepared.of(table, merge=table.intake.used <= 5000)

@@ -10,8 +10,8 @@ from pcakm.core import search as core
 from pcakm.core.decision import DEFAULT_ELBOW, ELBOWS
 from pcakm.core.space import Space
 from pcakm.data import limits
-from pcakm.data.prepared import Prepared, check_pca_size
-from pcakm.data.table import Columns, Table, read_table
+from pcakm.data.prepared import Prepared, read_for_pca
+from pcakm.data.table import Columns, Table
 from pcakm.results.assembly import shared_fields
 from pcakm.results.search_result import SearchResult
 
@@ -46,7 +46,7 @@ def search(
     (3, 'PC1:1', True)
     """
     request = checked_request(threshold, k_max, measure, elbow, seed)
-    table = read_table(data, columns, weights, impute, varying=scale)
+    table = read_for_pca(data, columns, weights, impute, scale)
     return run_search(table, request, scale, core.consistent_families)
 
 
@@ -68,7 +68,6 @@ def run_search(
     table: Table, request: core.Request, scale: bool, spaces: Callable[..., list[core.Family]]
 ) -> SearchResult:
     """Search the `spaces` of a table, and label the outcome."""
-    check_pca_size(table)
     prepared = Prepared.of(table)
     pca = prepared.components(scale)
     families = spaces(prepared.rows, table.intake.used, prepared.moments, pca, request)

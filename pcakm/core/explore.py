@@ -1,6 +1,6 @@
 """Finds promising centres on a small weighted summary of the rows."""
 
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -65,7 +65,7 @@ class Explorer:
         def search(island: int) -> list[tuple[float, Floats]]:
             return _evolve(self._summary, k, effort, rough, stream(self._seed, k, island))
 
-        found = [optimum for optima in run_all(search, range(islands)) for optimum in optima]
+        found = list(chain.from_iterable(run_all(search, range(islands), "Exploring")))
         found.sort(key=lambda optimum: optimum[0])
         doubt = min(_DOUBT * found[0][0], np.inf if self._guide else _DOUBT_HIDDEN * self._hidden)
         different = {f"{cost:.9e}": (cost, centres) for cost, centres in reversed(found)}

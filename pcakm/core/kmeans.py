@@ -8,7 +8,7 @@ from pcakm.core.explore import Explorer
 from pcakm.core.refine import Partition, refine
 from pcakm.core.rows import Block, stretches
 from pcakm.core.sample import Sampled
-from pcakm.core.threads import checkpoint, run_all
+from pcakm.core.threads import run_all, turns
 from pcakm.kernels.distances import find_nearest, nearest
 from pcakm.kernels.hartigan import sweep
 from pcakm.kernels.jit import Floats, Ints
@@ -45,7 +45,7 @@ def best_fit(table: Sampled, k: int, seed: int) -> Fit:
 def best_on_sample(sample: Block, candidates: list[Floats], tolerance: float) -> Partition:
     """Race the candidates on rows held in memory, dropping each once it cannot catch the leader."""
     settled: list[Partition] = []
-    for _ in range(MAX_STEPS):
+    for _ in turns(MAX_STEPS, "Racing"):
         steps = run_all(
             lambda centres: refine(sample, sample, len(sample), [centres], tolerance, 1)[0],
             candidates,
@@ -93,8 +93,7 @@ def hartigan(block: Block, centres: Floats) -> Fit:
     labels = nearest(block.columns, centres)[0]
     move_to_means(block.columns, block.weights, labels, centres, masses)
     empty = int(np.sum(masses == 0))  # joining one costs nothing, so the first sweep fills it
-    for _ in range(MAX_STEPS):
-        checkpoint()
+    for _ in turns(MAX_STEPS, "Moving rows"):
         if sweep(block.columns, block.weights, labels, centres, masses)[1] == 0:
             return Fit(centres, repairs=empty)
     return Fit(centres, converged=False, repairs=empty)

@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import dataclass
+from itertools import count
 
 from pcakm.core.mixture import score
 from pcakm.core.mixture_em import Climb
 from pcakm.core.rows import Block
-from pcakm.core.threads import run_all
+from pcakm.core.threads import run_all, with_progress
 
 ROUGH = 1e-2  # a step that gains about 1e-4 in log-likelihood for each row
 _LAP = 4  # passes between looks at the leader
@@ -30,16 +31,18 @@ def race(entrants: list[list[Climb]], block: Block, rules: Rules) -> list[Climb]
         climb, goal = job
         climb.run(block, min(goal, ROUGH), _LAP)
 
-    while True:
+    climbs: list[Climb] = []
+    for _ in with_progress(count(), "Fitting"):
         climbs = [next((c for c in team if not c.fault), team[0]) for team in entrants]
         jobs = due(climbs, rules)
         if not jobs:
-            return climbs
+            break
         if any(is_costly(climb, block) for climb, _ in jobs):
             run_all(lap, jobs, "Fitting")
         else:
             for job in jobs:
                 lap(job)
+    return climbs
 
 
 def due(climbs: list[Climb], rules: Rules) -> list[tuple[Climb, float]]:

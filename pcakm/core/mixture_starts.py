@@ -69,7 +69,7 @@ class _Track:
         """Race the starts of each model, from the least k up."""
         rows, found = self.rows, dict[tuple[str, int], list[Climb]]()
         by_view = [self._partitions(view, view, ks) for view in self._views]
-        for k, *partitions in with_progress(zip(ks, *by_view, strict=True), len(ks), "Starting"):
+        for k, *partitions in with_progress(list(zip(ks, *by_view, strict=True)), "Starting"):
             for kind in covariances:
                 climbs = [
                     self._start(view, labels, k, kind)

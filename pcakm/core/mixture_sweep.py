@@ -10,7 +10,7 @@ from pcakm.core.mixture_race import ROUGH, Rules, due, race
 from pcakm.core.mixture_starts import start_climbs
 from pcakm.core.rows import Block, Rows
 from pcakm.core.sample import Sampled
-from pcakm.core.threads import serial_blas
+from pcakm.core.threads import serial_blas, turns
 from pcakm.errors import InputError
 from pcakm.kernels.jit import Floats
 
@@ -48,7 +48,7 @@ def sweep(
 def _finish(rows: Rows, climbs: list[Climb], rules: Rules) -> list[Climb]:
     """Carry the sample's fits on over the whole table, with one pass for all that are due."""
     climbs = [climb.restarted(climb.mass) for climb in climbs]
-    for _ in range(MAX_PASSES):
+    for _ in turns(MAX_PASSES, "Refining"):
         running = [climb for climb, _ in due(climbs, rules)]
         if not running:
             break

@@ -100,7 +100,8 @@ def _block_moments(block: Block) -> list[Moments]:
 
 def cross_products(rows: Rows, mean: Floats) -> Floats:
     """The weighted sums of products of the columns' deviations from `mean`. One pass."""
-    return np.sum(pieces(rows, least=8 * len(mean)).map(partial(_block_products, mean)), axis=0)
+    products = pieces(rows, least=2 * len(mean)).map(partial(_block_products, mean))
+    return sum(products[1:], products[0])
 
 
 def _block_products(mean: Floats, block: Block) -> Floats:

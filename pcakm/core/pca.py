@@ -1,16 +1,18 @@
 """Principal components of a weighted table."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from pcakm.core.moments import Moments, cross_products
 from pcakm.core.rows import Block, Rows
 from pcakm.core.space import Space, standard_space
-from pcakm.core.threads import serial_blas
+from pcakm.core.threads import run_long, serial_blas
 from pcakm.kernels.jit import Floats
 
 _NULL = 1e-7  # cross-products cannot tell a smaller relative singular value from zero
+_SLOW_WORK = 1e8
 
 
 @dataclass(frozen=True)
@@ -49,9 +51,11 @@ def components(rows: Rows, moments: Moments, scale: bool) -> Components:
     count = min(width, round(moments.masses[0]))
     with serial_blas():
         if isinstance(rows, Block) and len(rows) < max(2 * width, _direct_rows(width)):
-            basis, singular_values = _from_rows(rows, space, count)
+            solve = partial(_from_rows, rows, space, count)
         else:
-            basis, singular_values = _from_products(cross_products(rows, space.origin), space.scale)
+            solve = partial(_from_products, cross_products(rows, space.origin), space.scale)
+        slow = width * count**2 > _SLOW_WORK
+        basis, singular_values = run_long(solve, "Components") if slow else solve()
     basis = np.ascontiguousarray(basis[:, :count])
     sizes = np.abs(basis)
     leaders = np.argmax(sizes >= sizes.max(axis=0) * (1 - 1e-9), axis=0)

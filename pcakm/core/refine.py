@@ -11,7 +11,7 @@ from itertools import chain
 import numpy as np
 
 from pcakm.core.rows import Block, Rows, stack, stretches
-from pcakm.core.threads import checkpoint, run_all
+from pcakm.core.threads import run_all, turns
 from pcakm.kernels.distances import nearest
 from pcakm.kernels.jit import Floats, Ints
 from pcakm.kernels.passes import settle, tally
@@ -62,8 +62,7 @@ def refine(
     """
     steps: dict[int, Step] = {}
     moving = dict(enumerate(starts))
-    for _ in range(passes):
-        checkpoint()
+    for _ in turns(passes, "Refining"):
         cells = count * sum(centres.shape[1] + 2 for centres in moving.values())
         share = _BORDER_SHARE if rows is sample else min(_BORDER_SHARE, _BORDER_CELLS / cells)
         plans = [(centres, _border(sample, centres, share)) for centres in moving.values()]

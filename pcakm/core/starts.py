@@ -10,7 +10,7 @@ from pcakm.core.moments import table_moments
 from pcakm.core.pca import components
 from pcakm.core.rows import Block
 from pcakm.core.space import Space
-from pcakm.core.threads import checkpoint, run_all
+from pcakm.core.threads import checkpoint, run_all, turns
 from pcakm.kernels.distances import nearest
 from pcakm.kernels.draws import spread_centres, stream
 from pcakm.kernels.jit import Floats
@@ -115,8 +115,7 @@ def _lloyd(block: Block, centres: Floats) -> Fit:
     centres, labels = centres.copy(), np.full(len(block), -1, np.int64)
     stride = max(1, min(int(_WORK_PER_CALL / (len(block) * centres.size)), MAX_STEPS))
     repairs = 0
-    for _ in range(0, MAX_STEPS * stride, stride):
-        checkpoint()
+    for _ in turns(MAX_STEPS, "Lloyd's iteration"):
         if lloyd_steps(block.columns, block.weights, centres, labels, stride) == stride:
             continue
         empty = np.isnan(centres[:, 0])

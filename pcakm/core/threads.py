@@ -18,7 +18,7 @@ from threadpoolctl import ThreadpoolController
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
-QUIET_SECONDS = 1.0  # shorter work shows no progress bar
+BAR: dict[str, Any] = {"delay": 1.0, "leave": False, "miniters": 0}  # none for under a second
 
 _worker = threading.local()
 _blas_lock = threading.Lock()
@@ -36,8 +36,17 @@ def run_all(
 ) -> list[Outcome]:
     """`task` of each item, in order. Inside another task, it stays on that task's thread."""
     items = list(items)
-    if len(items) < 2 or hasattr(_worker, "cancelled"):
+    if len(items) < 2 or _in_task():
         return [_checked(task, item) for item in items]
+    return _on_pool(task, items, label)
+
+
+def run_long(task: Callable[[], Outcome], label: str) -> Outcome:
+    """One call that cannot be interrupted, off this thread, which stays free to hear Ctrl-C."""
+    return task() if _in_task() else _on_pool(lambda _: task(), [None], label)[0]
+
+
+def _on_pool(task: Callable[[Item], Outcome], items: list[Item], label: str) -> list[Outcome]:
     cancelled = threading.Event()
     pool = ThreadPoolExecutor(
         thread_count(), initializer=lambda: setattr(_worker, "cancelled", cancelled)
@@ -45,18 +54,25 @@ def run_all(
     try:
         with serial_blas():
             futures = [pool.submit(task, item) for item in items]
-            return list(with_progress(map(_outcome, futures), len(items), label))
+            waiting = with_progress(futures, label)
+            return [_outcome(future, waiting) for future in waiting]
     finally:
         cancelled.set()
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def _outcome(future: Future[Outcome]) -> Outcome:
+def _outcome(future: Future[Outcome], waiting: Any) -> Outcome:
     """Wait in short spells, because on Windows nothing interrupts a wait."""
     while not future.done():
         with contextlib.suppress(TimeoutError):
             future.exception(timeout=0.2)
+        if hasattr(waiting, "update"):  # a bar, whose clock should keep running
+            waiting.update(0)
     return future.result()
+
+
+def _in_task() -> bool:
+    return hasattr(_worker, "cancelled")
 
 
 @contextlib.contextmanager
@@ -72,8 +88,15 @@ def on_this_thread() -> Iterator[None]:
 
 def checkpoint() -> None:
     """End this task if its caller has stopped waiting. Long loops call it between kernels."""
-    if hasattr(_worker, "cancelled") and _worker.cancelled.is_set():
+    if _in_task() and _worker.cancelled.is_set():
         raise CancelledError
+
+
+def turns(limit: int, label: str) -> Iterator[int]:
+    """Up to `limit` turns of a loop that can be cancelled, and that shows progress if slow."""
+    for turn in with_progress(iter(range(limit)), label):
+        checkpoint()
+        yield turn
 
 
 def _checked(task: Callable[[Item], Outcome], item: Item) -> Outcome:
@@ -81,14 +104,19 @@ def _checked(task: Callable[[Item], Outcome], item: Item) -> Outcome:
     return task(item)
 
 
-def with_progress(items: Iterable[Item], total: int | None, label: str) -> Iterable[Item]:
-    """Show a bar over slow `items` in a terminal or notebook, and nothing in a pipe."""
-    watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-    if not watched or hasattr(_worker, "cancelled"):
+def with_progress(items: Iterable[Item], label: str) -> Iterable[Item]:
+    """Show a bar over slow `items`, or a count if they have no length."""
+    if not is_watched():
         return items
     from tqdm import tqdm
 
-    return tqdm(items, desc=label, total=total, delay=QUIET_SECONDS, leave=False)
+    return tqdm(items, label, **BAR)
+
+
+def is_watched() -> bool:
+    """Whether to show progress: in a terminal or notebook, but not in a pipe or inside a task."""
+    shown = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    return shown and not _in_task()
 
 
 @functools.cache

@@ -1,14 +1,16 @@
 """A Dask DataFrame as a source. Dask only maps the engine's tasks over the partitions."""
 
 from collections.abc import Callable, Hashable
+from contextlib import nullcontext
 from functools import cached_property
 from typing import Any
 
 import dask
 import pandas as pd
 from dask.dataframe.utils import make_meta
+from tqdm.dask import TqdmCallback
 
-from pcakm.core.threads import on_this_thread
+from pcakm.core.threads import BAR, is_watched, on_this_thread
 from pcakm.data.alongside import checked_weights
 from pcakm.data.source import Outcome, Part, split
 
@@ -30,7 +32,9 @@ class DaskSource:
         shared = dask.delayed(_Task(task, self._weights), pure=False, traverse=False)
         run = dask.delayed(_Task.run, pure=False)
         jobs = [run(shared, partition, place) for place, partition in enumerate(self._partitions)]
-        return [outcome for outcomes in dask.compute(*jobs) for outcome in outcomes]
+        # Only Dask's local schedulers call back; a cluster has its dashboard.
+        with TqdmCallback(desc="Reading rows", **BAR) if is_watched() else nullcontext():
+            return [outcome for outcomes in dask.compute(*jobs) for outcome in outcomes]
 
     def per_row(self, task: Callable[[Part], Any]) -> Any:
         joined = _Task(task, None).joined

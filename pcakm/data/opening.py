@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pcakm.data import limits
 from pcakm.data.alongside import aligned, checked_weights, named_column
 from pcakm.data.names import listed
 from pcakm.data.source import MemorySource, Source, by_column, is_dask
@@ -68,6 +69,7 @@ def _as_frame(data: Any, keep: bool) -> pd.DataFrame:
     if array.dtype.kind not in "iufb":
         return pd.DataFrame(data).infer_objects()
     if keep:
+        limits.fits_in_memory(array.size, "A copy of this array", "Give it as a Dask DataFrame.")
         array = by_column(array[:, None] if array.ndim == 1 else array, copy=True).T
     return pd.DataFrame(array, copy=False)
 

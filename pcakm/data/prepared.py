@@ -1,6 +1,7 @@
 """A checked table with its first pass done, from which every fit starts."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from pcakm.core.moments import Moments, table_moments
 from pcakm.core.pca import Components, components
@@ -8,7 +9,7 @@ from pcakm.core.rows import Rows
 from pcakm.core.sample import Sampled, distinct, every_row, held_rows, sampled
 from pcakm.core.space import Space, plain_space, standard_space
 from pcakm.data import limits
-from pcakm.data.table import Table
+from pcakm.data.table import Columns, Table, read_table
 from pcakm.errors import InputError
 
 
@@ -43,18 +44,32 @@ class Prepared:
         return sampled(self.rows, self.table.intake.used, self.moments, space, seed)
 
     def components(self, scale: bool) -> Components:
-        check_pca_size(self.table)
+        _check_pca_size(self.table)
         return components(self.rows, self.moments, scale)
 
 
-def check_pca_size(table: Table) -> None:
+def read_for_pca(data: Any, columns: Columns, weights: Any, impute: bool, scale: bool) -> Table:
+    """Read a table, unless it is too large for PCA; if its shape shows that, before any pass."""
+    if columns is None:
+        _check_pca_shape(getattr(data, "shape", ()))
+    table = read_table(data, columns, weights, impute, varying=scale)
+    _check_pca_size(table)
+    return table
+
+
+def _check_pca_shape(shape: tuple[Any, ...]) -> None:
+    """Refuse a table whose components would take hours. A Dask table's length is not known yet."""
+    if len(shape) == 2 and isinstance(shape[0], int) and min(shape) > limits.MAX_COMPONENTS:
+        raise InputError(
+            f"PCA of {shape[0]:,} rows by {shape[1]:,} columns is above the limit: one of the two "
+            f"must be {limits.MAX_COMPONENTS:,} or less. Choose fewer columns."
+        )
+
+
+def _check_pca_size(table: Table) -> None:
     """Refuse a table whose components would take hours or not fit in memory."""
     count, width = table.intake.used, len(table.recipe.variables)
-    shape = f"{count:,} rows by {width:,} columns"
-    if min(count, width) > limits.MAX_COMPONENTS:
-        raise InputError(
-            f"PCA of {shape} is above the limit: one of the two must be "
-            f"{limits.MAX_COMPONENTS:,} or less. Choose fewer columns."
-        )
+    _check_pca_shape((count, width))
     side = count if count <= held_rows(width) and count < 2 * width else width
-    limits.fits_in_memory(5 * side * width, f"PCA of {shape}", "Choose fewer columns.")
+    what = f"PCA of {count:,} rows by {width:,} columns"
+    limits.fits_in_memory(5 * side * width, what, "Choose fewer columns.")

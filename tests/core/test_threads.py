@@ -34,6 +34,20 @@ def test_an_interrupt_stops_the_running_tasks():
     assert stopped.wait(30)
 
 
+def test_an_interrupt_does_not_wait_for_a_call_that_cannot_be_stopped():
+    release, ended = threading.Event(), threading.Event()
+
+    def stubborn():
+        _thread.interrupt_main()
+        release.wait(30)
+        ended.set()
+
+    with pytest.raises(KeyboardInterrupt):
+        threads.run_long(stubborn, "Components")
+    assert not ended.is_set()
+    release.set()
+
+
 def test_the_blas_limit_is_lifted_afterwards():
     before = threadpool_info()
     with threads.serial_blas(), threads.serial_blas():
@@ -46,6 +60,9 @@ def test_progress_shows_in_a_terminal_and_not_in_a_pipe(terminal, monkeypatch):
     stream = io.StringIO()
     stream.isatty = lambda: terminal
     monkeypatch.setattr(sys, "stderr", stream)
-    monkeypatch.setattr(threads, "QUIET_SECONDS", 0)
+    monkeypatch.setitem(threads.BAR, "delay", 0)
     threads.run_all(abs, range(5), "Clustering")
-    assert ("Clustering" in stream.getvalue()) == terminal
+    threads.run_long(int, "Components")
+    list(threads.turns(3, "Refining"))
+    for label in "Clustering", "Components", "Refining":
+        assert (label in stream.getvalue()) == terminal

@@ -19,3 +19,15 @@ def test_pca_past_its_limit(iris, monkeypatch):
     monkeypatch.setattr(limits, "MAX_COMPONENTS", 3)
     with pytest.raises(pcakm.InputError, match="Choose fewer columns"):
         pcakm.pca(iris)
+
+
+@pytest.mark.parametrize(
+    ("verb", "shape", "message"),
+    [
+        (pcakm.search, (20_000, 10_001), "10,000 or less. Choose fewer columns"),
+        (pcakm.scale, (10**11, 100), "GB is free. Give it as a Dask DataFrame"),
+    ],
+)
+def test_a_huge_array_is_refused_before_it_is_read(verb, shape, message):
+    with pytest.raises(pcakm.InputError, match=message):
+        verb(np.broadcast_to(np.nan, shape))
