@@ -27,7 +27,7 @@ _APART = 1 + 3e-5  # optima whose costs are nearer than this differ in a few row
 # A summary may misjudge an optimum by 3% of its cost, or by a tenth of what the cells hide.
 _DOUBT, _DOUBT_HIDDEN = 0.03, 0.1
 _WORK = 2e7  # what an effort of one may spend: about 10 ms
-_CHEAP_WORK = 2.2e6  # always worth spending before giving up
+_CHEAP_WORK, _CHEAP_TRIALS = 1.6e6, 12  # always worth spending; the trials are for each cluster
 
 
 class Explorer:
@@ -135,7 +135,8 @@ def _evolve(
     size, tolerance, depth = (12, 1e-4, effort**0.5 / 2) if rough else (7, 0.0, effort)
     work = _WORK * (2 * effort if rough else effort**2)
     allowed = max(_PATIENCE + min(k, 10), int(work / trial_work)) if effort else _HASTY
-    patience = max(_PATIENCE, int(depth * k * (2 + k / 3)), int(_CHEAP_WORK / trial_work))
+    cheap = min(int(_CHEAP_WORK / trial_work), _CHEAP_TRIALS * k)
+    patience = max(_PATIENCE, int(depth * k * (2 + k / 3)), cheap)
     batch = max(1, int(5 * _WORK / trial_work))  # short calls leave room for Ctrl-C
     population, costs = np.zeros((size, k, width)), np.full(size, np.inf)
     done = improved = 0

@@ -22,7 +22,7 @@ def curvature(
     style.ring(ax, elbow, curve[elbow])
     ax.set_title(f"{explained.name}: k = {elbow}, explaining {explained[elbow]:.4f}", fontsize=11)
     ax.set_ylim(top=1.08)
-    ax.legend(loc="center right", frameon=False, fontsize=9)
+    ax.legend(frameon=False, fontsize=9)
     style.k_axis(ax)
     return style.figure_of(ax)
 
