@@ -4,6 +4,7 @@ use_directory_urls: false
 theme:
   name: readthedocs
   highlightjs: false
+extra_css: [docs/site.css]
 nav:
   - Home: README.md
   - Vignettes:

@@ -9,7 +9,14 @@ from mkdocs.config import load_config
 
 from docs.tools.pages import ROOT
 
-_SOURCES = ["README.md", "CHANGELOG.md", "docs/**/*.md", "vignettes/*.md", "*/figures/*.png"]
+_SOURCES = [
+    "README.md",
+    "CHANGELOG.md",
+    "docs/*.md",
+    "docs/*.css",
+    "vignettes/*.md",
+    "*/figures/*.png",
+]
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
