@@ -12,7 +12,8 @@ from pcakm.core.mixture_sweep import sweep
 from pcakm.core.space import Space, standard_space
 from pcakm.data import limits
 from pcakm.data.prepared import Prepared
-from pcakm.data.table import Columns, Table, read_table
+from pcakm.data.table import Table, read_table
+from pcakm.data.variables import Columns
 from pcakm.errors import InputError
 from pcakm.results.assembly import shared_fields
 from pcakm.results.mixture_result import MixtureResult

@@ -14,7 +14,8 @@ from pcakm.core.threads import run_all
 from pcakm.data import limits
 from pcakm.data.centres import read_centres
 from pcakm.data.prepared import Prepared
-from pcakm.data.table import Columns, Table, read_table
+from pcakm.data.table import Table, read_table
+from pcakm.data.variables import Columns
 from pcakm.errors import InputError
 from pcakm.report.intake import describe_intake
 from pcakm.results.assembly import shared_fields

@@ -17,7 +17,8 @@ from pcakm.data.opening import open_source
 from pcakm.data.prepared import Prepared, read_for_pca
 from pcakm.data.recipe import Mask, Recipe
 from pcakm.data.source import Part
-from pcakm.data.table import Columns, Table, read_table
+from pcakm.data.table import Table, read_table
+from pcakm.data.variables import Columns
 from pcakm.errors import InputError, SetAsideWarning
 from pcakm.kernels.jit import Floats
 from pcakm.results.pca_result import PCAResult

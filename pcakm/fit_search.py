@@ -11,7 +11,8 @@ from pcakm.core.decision import DEFAULT_ELBOW, ELBOWS
 from pcakm.core.space import Space
 from pcakm.data import limits
 from pcakm.data.prepared import Prepared, read_for_pca
-from pcakm.data.table import Columns, Table
+from pcakm.data.table import Table
+from pcakm.data.variables import Columns
 from pcakm.results.assembly import shared_fields
 from pcakm.results.search_result import SearchResult
 

@@ -4,7 +4,8 @@ from typing import Any
 
 from pcakm.core.search import paper_families
 from pcakm.data import limits
-from pcakm.data.table import Columns, read_table
+from pcakm.data.table import read_table
+from pcakm.data.variables import Columns
 from pcakm.errors import InputError
 from pcakm.fit_search import checked_request, run_search
 from pcakm.results.search_result import SearchResult

@@ -9,7 +9,8 @@ from pcakm.core.rows import Rows
 from pcakm.core.sample import Sampled, distinct, every_row, held_rows, sampled
 from pcakm.core.space import Space, plain_space, standard_space
 from pcakm.data import limits
-from pcakm.data.table import Columns, Table, read_table
+from pcakm.data.table import Table, read_table
+from pcakm.data.variables import Columns
 from pcakm.errors import InputError
 
 

@@ -9,7 +9,8 @@ from pcakm.core.sample import every_row
 from pcakm.core.space import Space
 from pcakm.data import limits
 from pcakm.data.centres import read_centres
-from pcakm.data.table import Columns, read_table
+from pcakm.data.table import read_table
+from pcakm.data.variables import Columns
 from pcakm.errors import InputError
 from pcakm.kernels.jit import Floats
 from pcakm.results.assembly import shared_fields
