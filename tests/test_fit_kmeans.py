@@ -164,3 +164,17 @@ def test_rounding_does_not_steer_the_search_of_a_long_scaled_table(seed):
     cloud = np.random.default_rng(seed).standard_normal((3000, 12))
     first, *others = (pcakm.kmeans(cloud * unit, 8, scale=True) for unit in (1, 0.7, 3.7, 11))
     assert all(first.labels.equals(other.labels) for other in others)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_no_row_of_a_longer_table_gains_by_moving(seed):
+    random = np.random.default_rng(seed)
+    values = random.standard_t(2 + 10 * (seed % 2), (4000, 3))
+    weights = random.integers(1, 1 + 10 ** (seed // 2), 4000)
+    fit = pcakm.kmeans(values, 12, weights=weights)
+    own, sizes, rows = fit.labels.to_numpy(int) - 1, fit.sizes.to_numpy(), np.arange(4000)
+    squares = np.square(values[:, None] - fit.centers.to_numpy()).sum(axis=2)
+    leaving = squares[rows, own] * sizes[own] / np.maximum(sizes[own] - weights, 1)
+    joining = squares * sizes / (sizes + weights[:, None])
+    joining[rows, own] = np.inf
+    assert (joining.min(axis=1) >= leaving * (1 - 1e-9)).all()
