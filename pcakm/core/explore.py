@@ -1,5 +1,6 @@
 """Finds promising centres on a small weighted summary of the rows."""
 
+from functools import cached_property
 from itertools import chain, pairwise
 
 import numpy as np
@@ -77,12 +78,17 @@ class Explorer:
         """Roughly the share of the sum of squares that `centres` leave; 1 unless cells tell."""
         if not self._hidden or self._guide:
             return 1.0
-        cells, weights = self._summary.columns, self._summary.weights
-        mean = (cells @ weights / weights.sum())[None]
-        left, total = (
-            nearest(cells, each)[1][0] @ weights + self._hidden for each in (centres, mean)
-        )
-        return float(left / total)
+        return self._cost(centres) / self._total
+
+    def _cost(self, centres: Floats) -> float:
+        """The sum of squares about `centres`, with cells kept whole."""
+        cells = self._summary
+        return float(nearest(cells.columns, centres)[1][0] @ cells.weights + self._hidden)
+
+    @cached_property
+    def _total(self) -> float:
+        cells = self._summary
+        return self._cost((cells.columns @ cells.weights / cells.weights.sum())[None])
 
     def _carry_back(self, starts: list[Floats]) -> list[Floats]:
         """The full-width means of the different partitions that `starts` lead to in the guide."""

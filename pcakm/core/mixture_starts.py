@@ -12,6 +12,8 @@ import numpy as np
 from pcakm.core.explore import explore
 from pcakm.core.mixture_em import Climb, from_labels, from_shares, posterior, rows_needed
 from pcakm.core.mixture_race import ROUGH, Rules, is_costly, race
+from pcakm.core.moments import table_moments
+from pcakm.core.pca import components
 from pcakm.core.rows import Block
 from pcakm.core.sample import thin
 from pcakm.core.threads import with_progress
@@ -22,7 +24,7 @@ from pcakm.kernels.jit import Floats, Ints
 _RACE_ROWS, _ROWS_PER_MEAN = 4096, 20
 _SMALL_GRID = 100  # k times columns, up to which every smaller k is fitted too
 _ALIKE = 1.5  # standardising barely changes k-means where spreads are within this ratio
-_COLLINEAR = 1e-10
+_COLLINEAR = 1e-5  # a component with less of the first one's spread is rounding error
 _THOROUGH, _FRUGAL = (4, 60), (2, 5)  # splits to try, and the race's horizon
 _ROOM = 4  # where clusters average under this many times the rows needed, a small one is no outlier
 _TRIMS, _POWER_STEPS = 3, 6
@@ -126,12 +128,12 @@ class _Track:
 
 def _whitened(block: Block) -> list[Block]:
     """The standardised components, where k-means can tell long parallel groups apart, if new."""
-    centred = block.columns - np.average(block.columns, 1, block.weights)[:, None]
-    squares, axes = np.linalg.eigh((centred * block.weights) @ centred.T)
-    varying = squares > _COLLINEAR * squares[-1]
-    if not varying.any() or squares[-1] <= _ALIKE**2 * squares[varying][0]:
+    pca = components(block, table_moments(block), scale=False)
+    spreads = pca.singular_values[pca.singular_values > _COLLINEAR * pca.singular_values[0]]
+    if not len(spreads) or spreads[0] <= _ALIKE * spreads[-1]:
         return []
-    return [Block((axes[:, varying] / np.sqrt(squares[varying])).T @ centred, block.weights)]
+    scores = pca.space.leading(len(spreads)).project(block.columns)
+    return [Block(scores / spreads[:, None], block.weights)]
 
 
 def _misfits(climb: Climb, columns: Floats, own: Floats, distances: Floats) -> Floats:

@@ -12,7 +12,7 @@ from pcakm.core.threads import run_long, serial_blas
 from pcakm.kernels.jit import Floats
 
 _NULL = 1e-7  # cross-products cannot tell a smaller relative singular value from zero
-_SLOW_WORK = 1e8
+_SLOW_WORK = 1e8  # a decomposition this large is worth a thread, to leave Ctrl-C heard
 
 
 @dataclass(frozen=True)

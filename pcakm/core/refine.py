@@ -48,9 +48,7 @@ class Step:
     promised: float  # the next partition costs no more than this
     gain: float  # how far the cost has come down from that about the old centres
     settled: bool  # whether that gain is within the tolerance
-    ratio: (
-        float  # of nearest to next-nearest squared distance, above which rows were offered a move
-    )
+    ratio: float  # rows above this, as `_border` defines it, were offered a move
 
 
 def refine(

@@ -101,11 +101,12 @@ class TextCensus:
         sorts = np.array([_sort(text) for text in spellings])[places]
         words, numbers = np.flatnonzero(sorts == "word"), np.flatnonzero(sorts == "number")
         unread = np.flatnonzero(pd.to_numeric(texts, errors="coerce").isna() & (sorts != "gap"))
+        few = spellings if len(spellings) <= _MOST_BANDS else []
         return cls(
             len(numbers),
             int(np.sum(sorts == "code")),
             len(words),
-            int(np.array([bool(_BAND.fullmatch(text)) for text in spellings])[places].sum()),
+            int(texts.isin(list(filter(_BAND.fullmatch, few))).sum()),
             frozenset(spellings[: _MOST_BANDS + 1]),
             frozenset(texts.iloc[words].unique()[:4]),
             cell(column, numbers[0]) if len(numbers) else "",

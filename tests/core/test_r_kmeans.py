@@ -162,7 +162,7 @@ def test_lloyd_warns_of_an_empty_cluster_and_leaves_the_given_centres_alone():
         (np.array([[0.0], [99.0]]), {}, "centre 2, so its cluster is empty"),
         (np.array([[1.0], [1.0]]), {}, "distinct centres"),
         (np.array([[1.0], [np.nan]]), {}, "finite centres"),
-        (np.eye(2), {}, "have shape"),
+        (np.eye(2), {}, r"shape \(2, 2\).*a column for each of 0\."),
         (2, {"nstart": 0}, "nstart must be 1 or more"),
         (2, {"iter_max": 0}, "iter_max must be 1 or more"),
         (2, {"seed": -(2**31)}, "seed"),
