@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from pcakm.core.rows import Block, Rows, pieces
+from pcakm.core.threads import run_long
 from pcakm.kernels.jit import Floats, Ints
 from pcakm.kernels.sums import add_squares, move_to_means
 
@@ -100,11 +101,11 @@ def _block_moments(block: Block) -> list[Moments]:
 
 def cross_products(rows: Rows, mean: Floats) -> Floats:
     """The weighted sums of products of the columns' deviations from `mean`. One pass."""
-    products = pieces(rows, least=2 * len(mean)).map(partial(_block_products, mean))
+    products = pieces(rows, least=8 * len(mean)).map(partial(_block_products, mean))
     return sum(products[1:], products[0])
 
 
 def _block_products(mean: Floats, block: Block) -> Floats:
     centred = block.columns - mean[:, None]
     centred *= np.sqrt(block.weights)
-    return centred @ centred.T
+    return run_long(lambda: centred @ centred.T, centred.size * len(mean), "Cross-products")

@@ -12,7 +12,6 @@ from pcakm.core.threads import run_long, serial_blas
 from pcakm.kernels.jit import Floats
 
 _NULL = 1e-7  # cross-products cannot tell a smaller relative singular value from zero
-_SLOW_WORK = 1e8  # a decomposition this large is worth a thread, to leave Ctrl-C heard
 
 
 @dataclass(frozen=True)
@@ -54,8 +53,7 @@ def components(rows: Rows, moments: Moments, scale: bool) -> Components:
             solve = partial(_from_rows, rows, space, count)
         else:
             solve = partial(_from_products, cross_products(rows, space.origin), space.scale)
-        slow = width * count**2 > _SLOW_WORK
-        basis, singular_values = run_long(solve, "Components") if slow else solve()
+        basis, singular_values = run_long(solve, width * count**2, "Components")
     basis = np.ascontiguousarray(basis[:, :count])
     sizes = np.abs(basis)
     leaders = np.argmax(sizes >= sizes.max(axis=0) * (1 - 1e-9), axis=0)

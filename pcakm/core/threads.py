@@ -19,6 +19,7 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 BAR: dict[str, Any] = {"delay": 1.0, "leave": False, "miniters": 0}  # none for under a second
+_LONG_WORK = 1e8  # multiplications
 
 _worker = threading.local()
 _blas_lock = threading.Lock()
@@ -41,9 +42,11 @@ def run_all(
     return _on_pool(task, items, label)
 
 
-def run_long(task: Callable[[], Outcome], label: str) -> Outcome:
-    """One call that cannot be interrupted, off this thread, which stays free to hear Ctrl-C."""
-    return task() if _in_task() else _on_pool(lambda _: task(), [None], label)[0]
+def run_long(task: Callable[[], Outcome], work: float, label: str) -> Outcome:
+    """A call that cannot be interrupted. If long, it leaves this thread free to hear Ctrl-C."""
+    if work <= _LONG_WORK or _in_task():
+        return task()
+    return _on_pool(lambda _: task(), [None], label)[0]
 
 
 def _on_pool(task: Callable[[Item], Outcome], items: list[Item], label: str) -> list[Outcome]:

@@ -43,7 +43,7 @@ def test_an_interrupt_does_not_wait_for_a_call_that_cannot_be_stopped():
         ended.set()
 
     with pytest.raises(KeyboardInterrupt):
-        threads.run_long(stubborn, "Components")
+        threads.run_long(stubborn, 1e12, "Components")
     assert not ended.is_set()
     release.set()
 
@@ -62,7 +62,7 @@ def test_progress_shows_in_a_terminal_and_not_in_a_pipe(terminal, monkeypatch):
     monkeypatch.setattr(sys, "stderr", stream)
     monkeypatch.setitem(threads.BAR, "delay", 0)
     threads.run_all(abs, range(5), "Clustering")
-    threads.run_long(int, "Components")
+    threads.run_long(int, 1e12, "Components")
     list(threads.turns(3, "Refining"))
     for label in "Clustering", "Components", "Refining":
         assert (label in stream.getvalue()) == terminal
