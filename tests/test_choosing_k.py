@@ -138,3 +138,11 @@ def test_units_and_row_order_do_not_matter():
     table = blobs(SQUARE)
     for changed in table * 1e-9, table * 1e9, table[::-1]:
         assert search(changed, scale=False).k == 4
+
+
+def test_the_summary_says_when_k_means_cuts_across_the_groups():
+    def cautioned(table):
+        return "do not match these groups" in " ".join(pcakm.search(table).summary().split())
+
+    assert cautioned(from_r("DAAG", "possum"))  # two populations, which k-means splits by size
+    assert not cautioned(pcakm.datasets.iris())

@@ -19,6 +19,7 @@ _SHARP_ELBOW = 3.0  # the gain from the kth cluster, over the gain from the next
 _BEYOND_BELL, _BEYOND_FLAT, _FLAT_KURTOSIS = 3.0, 4.0, 2.1
 _SLIGHT_DEPTH, _FAIR_DEPTH = 1.6, 2.5  # standard errors
 _EM_STEPS = 30
+_RECOVERED = 0.8  # the least share of each group in its own cluster, if the two are to match
 _LOSS = 0.05  # the share of a group that a subspace may misplace beyond what a wider space does
 
 
@@ -29,7 +30,7 @@ class Count:
     groups: int  # may exceed k_max
     clear: int  # how many of them the valleys alone show
     elbows: dict[str, int]  # how many of them k-means keeps apart in each space, up to k_max
-    recovered: dict[str, bool]  # whether each has most of its rows in a cluster of its own there
+    recovered: dict[str, bool]  # whether the clusters there match the groups
     widen: bool
 
 
@@ -115,7 +116,7 @@ def _kept_apart(
     for curve in [curves[0], *curves[:0:-1]]:
         kept = wholeness(curve, most)
         best = max(best, kept)
-        recovered[curve.name] = kept > 0.5
+        recovered[curve.name] = kept > _RECOVERED
         elbows[curve.name] = next(
             k for k in range(most, 0, -1) if wholeness(curve, k) >= best - _LOSS
         )
