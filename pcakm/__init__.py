@@ -7,11 +7,11 @@ from pcakm.errors import ConvergenceWarning, InputError, SetAsideWarning
 
 if TYPE_CHECKING:
     from pcakm import datasets, paper, r
-    from pcakm.data.files import read
-    from pcakm.fit_gmm import gmm
-    from pcakm.fit_kmeans import compare_inits, kmeans
-    from pcakm.fit_pca import pca, scale, sums_of_squares
-    from pcakm.fit_search import search
+    from pcakm.api.gmm import gmm
+    from pcakm.api.kmeans import compare_inits, kmeans
+    from pcakm.api.pca import pca, scale, sums_of_squares
+    from pcakm.api.search import search
+    from pcakm.io.files import read
     from pcakm.results.loading import load
 
 __version__ = "0.1.0"
@@ -36,15 +36,15 @@ __all__ = [
 # Each name is imported on first use, since numba takes longer to import than pandas.
 _SUBMODULES = {"datasets", "estimators", "paper", "r"}
 _HOMES = {
-    "compare_inits": "fit_kmeans",
-    "gmm": "fit_gmm",
-    "kmeans": "fit_kmeans",
+    "compare_inits": "api.kmeans",
+    "gmm": "api.gmm",
+    "kmeans": "api.kmeans",
     "load": "results.loading",
-    "pca": "fit_pca",
-    "read": "data.files",
-    "scale": "fit_pca",
-    "search": "fit_search",
-    "sums_of_squares": "fit_pca",
+    "pca": "api.pca",
+    "read": "io.files",
+    "scale": "api.pca",
+    "search": "api.search",
+    "sums_of_squares": "api.pca",
 }
 
 

@@ -8,15 +8,15 @@ from typing import Any, Self
 
 import numpy as np
 
-from pcakm.core.decision import DEFAULT_ELBOW
-from pcakm.data import limits
+from pcakm.api.gmm import gmm
+from pcakm.api.kmeans import kmeans
+from pcakm.api.pca import pca
+from pcakm.api.search import search
+from pcakm.choose.decision import DEFAULT_ELBOW
+from pcakm.engine.arrays import Floats, Ints
 from pcakm.errors import InputError
-from pcakm.fit_gmm import gmm
-from pcakm.fit_kmeans import kmeans
-from pcakm.fit_pca import pca
-from pcakm.fit_search import search
-from pcakm.kernels.jit import Floats, Ints
 from pcakm.results.clustering import Clustering
+from pcakm.table import limits
 
 try:
     from sklearn import base

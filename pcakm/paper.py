@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from pcakm.core.search import paper_families
-from pcakm.data import limits
-from pcakm.data.table import read_table
-from pcakm.data.variables import Columns
+from pcakm.api.search import checked_request, run_search
+from pcakm.choose.search import paper_families
 from pcakm.errors import InputError
-from pcakm.fit_search import checked_request, run_search
-from pcakm.results.search_result import SearchResult
+from pcakm.results.search import SearchResult
+from pcakm.table import limits
+from pcakm.table.table import read_table
+from pcakm.table.variables import Columns
 
 __all__ = ["search"]
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from hypothesis import strategies as st
 
-from pcakm.core.rows import Block
+from pcakm.engine.rows import Block
 
 
 def blobs(rows, width, k, seed=0, spread=8.0):

@@ -9,11 +9,10 @@ from pathlib import Path
 import pcakm
 
 PACKAGE = Path(pcakm.__file__).parent
-LAYERS = ["errors", "kernels", "core", "data", "report", "results"]  # then everything else
-KEPT_OUT = {
-    "kernels": {"pandas", "scipy"},
-    "core": {"pandas", "matplotlib"},
-    "data": {"matplotlib"},
+LAYERS = "errors engine components k_means mixture choose table io report results".split()  # noqa: SIM905
+KEPT_OUT = {folder: {"pandas", "matplotlib"} for folder in LAYERS[:6]} | {
+    "table": {"matplotlib"},
+    "io": {"matplotlib"},
 }
 
 

@@ -8,11 +8,11 @@ from functools import cached_property
 import pcakm
 from pcakm.results.clustering import Clustering
 from pcakm.results.comparison import InitComparison
-from pcakm.results.kmeans_result import KMeansResult, RKMeansResult
-from pcakm.results.mixture_result import MixtureResult
-from pcakm.results.pca_result import PCAResult
+from pcakm.results.kmeans import KMeansResult, RKMeansResult
+from pcakm.results.mixture import MixtureResult
+from pcakm.results.pca import PCAResult
 from pcakm.results.profile import Profile
-from pcakm.results.search_result import SearchResult
+from pcakm.results.search import SearchResult
 from pcakm.results.sums import SumsOfSquares
 
 _VERBS = "search kmeans gmm compare_inits pca scale sums_of_squares read load".split()  # noqa: SIM905

@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 
 import pcakm
-from pcakm.data.source import is_dask
 from pcakm.report.document import Exhibit, Summary, plural
 from pcakm.results.clustering import Clustering
+from pcakm.table.source import is_dask
 
 _TABLES = ("components", "local_ev", "global_ev", "criteria")  # of searches and mixtures
 

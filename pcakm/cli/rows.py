@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pcakm.data.files import require
-from pcakm.data.layout import Contents
-from pcakm.data.source import is_dask
-from pcakm.data.writing import atomically
 from pcakm.errors import InputError
+from pcakm.io.files import require
+from pcakm.io.layout import Contents
+from pcakm.io.writing import atomically
+from pcakm.table.source import is_dask
 
 _SHEET_ROWS, _SHEET_COLUMNS = 2**20 - 1, 2**14 - 2  # less the header, and the added columns
 # What a spreadsheet would run on opening a text file. A signed number or a dash is harmless.

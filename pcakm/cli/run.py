@@ -10,9 +10,9 @@ from pcakm.cli.arguments import READING, SCREEN, SETTINGS, given
 from pcakm.cli.rows import check_rows, write_rows
 from pcakm.cli.stopping import at_once
 from pcakm.cli.wording import reworded
-from pcakm.data.files import read_contents, read_folder
-from pcakm.data.layout import Contents
-from pcakm.data.writing import write_text
+from pcakm.io.files import read_contents, read_folder
+from pcakm.io.layout import Contents
+from pcakm.io.writing import write_text
 from pcakm.results.clustering import Clustering
 
 

@@ -4,17 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from pcakm.core.r_kmeans import METHODS, r_kmeans
-from pcakm.core.sample import every_row
-from pcakm.core.space import Space
-from pcakm.data import limits
-from pcakm.data.centres import read_centres
-from pcakm.data.table import read_table
-from pcakm.data.variables import Columns
+from pcakm.engine.arrays import Floats
+from pcakm.engine.sample import every_row
+from pcakm.engine.space import Space
 from pcakm.errors import InputError
-from pcakm.kernels.jit import Floats
+from pcakm.r.algorithms import METHODS, r_kmeans
 from pcakm.results.assembly import shared_fields
-from pcakm.results.kmeans_result import RKMeansResult
+from pcakm.results.kmeans import RKMeansResult
+from pcakm.table import limits
+from pcakm.table.centres import read_centres
+from pcakm.table.table import read_table
+from pcakm.table.variables import Columns
 
 _LARGEST_SEED = 2**31 - 1
 

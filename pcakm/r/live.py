@@ -7,7 +7,7 @@ import pandas as pd
 
 from pcakm.errors import InputError
 from pcakm.results.clustering import Clustering
-from pcakm.results.pca_result import PCAResult
+from pcakm.results.pca import PCAResult
 from pcakm.results.r_export import clustering_script, pca_script
 
 # The script runs in its own environment, whose parent hides the user's functions of the same names.

@@ -2,9 +2,9 @@
 
 from collections.abc import Hashable
 
-from pcakm.data.names import listed
-from pcakm.data.table import Intake
 from pcakm.report.document import plural
+from pcakm.table.names import listed
+from pcakm.table.table import Intake
 
 
 def describe_intake(intake: Intake, variables: tuple[Hashable, ...], scaled: bool) -> str:

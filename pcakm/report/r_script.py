@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from pcakm.kernels.jit import Floats
+from pcakm.engine.arrays import Floats
 
 _HEADER = """\
 # Checks a result of pcakm {version} in R. It needs R 3.6 or later, and no packages.

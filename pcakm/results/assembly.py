@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from pcakm.core.mixture import Mixture
-from pcakm.core.space import Space
-from pcakm.data.table import Table
-from pcakm.kernels.jit import Floats, Ints
+from pcakm.engine.arrays import Floats, Ints
+from pcakm.engine.space import Space
+from pcakm.mixture.model import Mixture
 from pcakm.results.fitted import Fitted, Labeller
 from pcakm.results.model import Model
 from pcakm.results.sums import split_squares
+from pcakm.table.table import Table
 
 
 def shared_fields(

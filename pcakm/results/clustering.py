@@ -9,25 +9,25 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from pcakm.core.criteria import SILHOUETTE_ROWS, silhouette_widths
-from pcakm.core.moments import Moments
-from pcakm.core.rows import Block
-from pcakm.core.stability import RESAMPLE_ROWS, bootstrap_jaccard
-from pcakm.data import limits
-from pcakm.data.names import listed, unused_name
-from pcakm.data.source import Part
-from pcakm.data.table import Intake, open_new, read_new
-from pcakm.data.writing import PathLike, write_text
+from pcakm.choose.criteria import SILHOUETTE_ROWS, silhouette_widths
+from pcakm.choose.stability import RESAMPLE_ROWS, bootstrap_jaccard
+from pcakm.engine.moments import Moments
+from pcakm.engine.rows import Block
 from pcakm.errors import InputError
+from pcakm.io.writing import PathLike, write_text
 from pcakm.report.document import Exhibit, Piece, Summary, figures, number
 from pcakm.report.intake import describe_intake
 from pcakm.results import saving
 from pcakm.results.fitted import Fitted, Labeller
 from pcakm.results.model import Model
-from pcakm.results.pca_result import PCAResult
+from pcakm.results.pca import PCAResult
 from pcakm.results.profile import Profile, profile_of_moments, profile_of_rows
 from pcakm.results.r_export import clustering_script
 from pcakm.results.sums import SumsOfSquares
+from pcakm.table import limits
+from pcakm.table.names import listed, unused_name
+from pcakm.table.source import Part
+from pcakm.table.table import Intake, open_new, read_new
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

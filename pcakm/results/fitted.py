@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from pcakm.core.moments import Moments, group_moments, merge
-from pcakm.core.rows import Block
-from pcakm.data.prepared import Prepared
-from pcakm.data.table import Table
-from pcakm.kernels.jit import Ints
+from pcakm.engine.arrays import Ints
+from pcakm.engine.moments import Moments, group_moments, merge
+from pcakm.engine.rows import Block
 from pcakm.results.model import Model
+from pcakm.table.prepared import Prepared
+from pcakm.table.table import Table
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,11 @@
 """Reads a saved result."""
 
-from pcakm.data.writing import PathLike
+from pcakm.io.writing import PathLike
 from pcakm.results import saving
 from pcakm.results.clustering import Clustering
-from pcakm.results.kmeans_result import KMeansResult, RKMeansResult
-from pcakm.results.mixture_result import MixtureResult
-from pcakm.results.search_result import SearchResult
+from pcakm.results.kmeans import KMeansResult, RKMeansResult
+from pcakm.results.mixture import MixtureResult
+from pcakm.results.search import SearchResult
 
 _KINDS = {kind.kind: kind for kind in (SearchResult, KMeansResult, RKMeansResult, MixtureResult)}
 

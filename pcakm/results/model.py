@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pcakm.core.kmeans import assign
-from pcakm.core.mixture import Mixture
-from pcakm.core.space import Space
-from pcakm.data.recipe import Mask, Recipe
-from pcakm.data.source import Part
-from pcakm.kernels.jit import Floats, Ints
+from pcakm.engine.arrays import Floats, Ints, Mask
+from pcakm.engine.space import Space
+from pcakm.k_means.fit import assign
+from pcakm.mixture.model import Mixture
+from pcakm.table.recipe import Recipe
+from pcakm.table.source import Part
 
 
 @dataclass(frozen=True)

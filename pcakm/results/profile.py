@@ -7,14 +7,14 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from pcakm.core.moments import Moments, merge, present_moments
-from pcakm.core.rows import Block
-from pcakm.data.kinds import is_identifier, kind_of
-from pcakm.data.recipe import Mask
-from pcakm.data.source import Part, floats
-from pcakm.data.table import Intake
+from pcakm.engine.arrays import Mask
+from pcakm.engine.moments import Moments, merge, present_moments
+from pcakm.engine.rows import Block
 from pcakm.report.document import Exhibit, Piece, Summary, figures
 from pcakm.results.fitted import Fitted, Labeller
+from pcakm.table.kinds import is_identifier, kind_of
+from pcakm.table.source import Part, floats
+from pcakm.table.table import Intake
 
 MOST_LEVELS = 30  # a column with more is not a category
 _NOTABLE = 0.3  # standard deviations from the overall mean

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from pcakm.core.mixture import Mixture
-from pcakm.core.mixture_sweep import sweep
-from pcakm.core.sample import held_rows
-from pcakm.data.table import Table
+from pcakm.engine.arrays import Floats, Ints
+from pcakm.engine.sample import held_rows
 from pcakm.errors import InputError
-from pcakm.kernels.jit import Floats, Ints
+from pcakm.mixture.model import Mixture
+from pcakm.mixture.sweep import sweep
 from pcakm.report.r_script import RScript
+from pcakm.table.table import Table
 
 MAX_CELLS = 2_000_000  # rows times (columns + clusters)
 _BOUND = "exact", "lower_bound", "excess"

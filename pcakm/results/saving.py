@@ -16,9 +16,9 @@ from typing import Any
 
 import numpy as np
 
-from pcakm.data.writing import PathLike, write_text
+from pcakm.engine.arrays import Floats, Ints
 from pcakm.errors import InputError
-from pcakm.kernels.jit import Floats, Ints
+from pcakm.io.writing import PathLike, write_text
 
 FORMAT, VERSION = "pcakm", 1
 NOT_SAVED = {"saved": False}  # the metadata of a field that holds the user's rows

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcakm.core.moments import Moments
-from pcakm.kernels.jit import Floats
+from pcakm.engine.arrays import Floats
+from pcakm.engine.moments import Moments
 
 
 @dataclass(frozen=True, eq=False)

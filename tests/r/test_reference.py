@@ -9,10 +9,10 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import pcakm
-from pcakm.core.criteria import GAP_REFERENCES, gap_k
-from pcakm.core.retention import QUANTILE
-from pcakm.core.rows import Block
-from pcakm.core.stability import resample_counts
+from pcakm.choose.criteria import GAP_REFERENCES, gap_k
+from pcakm.choose.stability import resample_counts
+from pcakm.components.retention import QUANTILE
+from pcakm.engine.rows import Block
 from r_reference import bridge
 from r_reference.bridge import run
 from tests.r.comparing import TABLES, assert_close, matching, r_table, tolerance
@@ -336,7 +336,9 @@ def test_stability_on_the_same_resamples(name):
 @either_scale
 def test_parallel_analysis(name, scale, monkeypatch):
     x, draws = r_table(name), 1000
-    monkeypatch.setattr("pcakm.core.retention.DRAWS", draws)  # more than usual, to show any bias
+    monkeypatch.setattr(
+        "pcakm.components.retention.DRAWS", draws
+    )  # many, to show any bias
     chance = pcakm.pca(x, scale=scale).parallel_analysis()["chance"].to_numpy()
     theirs = run("set.seed(1); chance_eigenvalues(x, scaled, n)", x=x, scaled=scale, n=draws)
     assert len(chance) == min(len(x) - 1, x.shape[1])

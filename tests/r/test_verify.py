@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 import pcakm
-from pcakm.core.sample import held_rows
+from pcakm.engine.sample import held_rows
 from r_reference.bridge import run
 from tests.r import test_reference
 from tests.r.comparing import TABLES, r_table

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from pcakm.kernels.jit import Floats
+from pcakm.engine.arrays import Floats
 from pcakm.report.document import figures
 from pcakm.report.plots import style
 

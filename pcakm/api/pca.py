@@ -1,0 +1,130 @@
+"""The verbs that scale and decompose a table."""
+
+import warnings
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pcakm.engine.arrays import Floats, Mask
+from pcakm.engine.moments import Moments, group_moments, merge, table_moments
+from pcakm.engine.rows import Block
+from pcakm.engine.space import Space
+from pcakm.errors import InputError, SetAsideWarning
+from pcakm.results.pca import PCAResult
+from pcakm.results.sums import SumsOfSquares, split_squares
+from pcakm.table import limits
+from pcakm.table.alongside import aligned
+from pcakm.table.names import listed
+from pcakm.table.opening import open_source
+from pcakm.table.prepared import Prepared, read_for_pca
+from pcakm.table.recipe import Recipe
+from pcakm.table.source import Part
+from pcakm.table.table import Table, read_table
+from pcakm.table.variables import Columns
+
+
+def scale(data: Any, *, columns: Columns = None, weights: Any = None) -> Any:
+    """The numeric columns, centred and divided by their standard deviations (divisor n - 1).
+
+    Gaps stay gaps. A constant or identifier column is left out, with a warning that names it.
+
+    In R: `scale(x)`.
+
+    >>> import pcakm
+    >>> pcakm.scale(pcakm.datasets.iris()).head(1).round(3)
+       Sepal.Length  Sepal.Width  Petal.Length  Petal.Width
+    0        -0.898        1.016        -1.336       -1.311
+    """
+    # A gap filled with its column's mean changes neither that mean nor the sum of squares.
+    table = read_table(data, columns, weights, impute=True, varying=True)
+    _warn_of_set_aside(table)
+    moments = table_moments(table)
+    present = moments.masses - sum(table.map_parts(partial(_gap_masses, table.recipe)))
+    deviations = np.sqrt(moments.squares[0] / (present - 1))
+    space = Space(moments.means[0], deviations)
+    return table.source.per_row(partial(_scaled, table.recipe, space))
+
+
+def _gap_masses(recipe: Recipe, part: Part, block: Block, used: Mask | None) -> Floats | float:
+    values, no_gaps = recipe.values(part)
+    return 0.0 if no_gaps else np.isnan(values if used is None else values[:, used]) @ block.weights
+
+
+def _scaled(recipe: Recipe, space: Space, part: Part) -> pd.DataFrame:
+    values = recipe.values(part)[0] - space.origin[:, None]
+    values /= space.scale[:, None]
+    return pd.DataFrame(values.T, part.frame.index, pd.Index(recipe.variables), copy=False)
+
+
+def pca(
+    data: Any,
+    *,
+    scale: bool = True,
+    columns: Columns = None,
+    weights: Any = None,
+    impute: bool = False,
+    seed: int = 0,
+) -> PCAResult:
+    """The principal components of the numeric columns, scaled unless `scale` is false.
+
+    `seed` serves only the parallel analysis.
+
+    In R: `prcomp(x, scale. = TRUE)`.
+
+    >>> import pcakm
+    >>> components = pcakm.pca(pcakm.datasets.iris())
+    >>> components.cumulative.round(4).tolist()
+    [0.7296, 0.9581, 0.9948, 1.0]
+    >>> components.n_components(0.8), components.n_components("kaiser")
+    (2, 1)
+    """
+    table = read_for_pca(data, columns, weights, impute, scale)
+    # Merging repeats makes the last digits independent of row order, but on a long table it costs
+    # more than the PCA does.
+    prepared = Prepared.of(table, merge=table.intake.used <= 5000)
+    return PCAResult(
+        prepared, prepared.components(scale), scale, limits.whole_number("seed", seed, 0)
+    )
+
+
+def sums_of_squares(
+    data: Any, labels: Any, *, scale: bool = False, columns: Columns = None, weights: Any = None
+) -> SumsOfSquares:
+    """How much of the table's sum of squares any grouping explains.
+
+    `labels` is a column name, or a value for each row. Rows without a label are left out.
+
+    In R: `totss`, `tot.withinss` and `betweenss` of a `kmeans` result.
+
+    >>> import pcakm
+    >>> round(pcakm.sums_of_squares(pcakm.datasets.iris(), "Species").explained, 4)
+    0.8689
+    """
+    source, _ = open_source(data)
+    if source.lazy:
+        raise InputError("sums_of_squares needs a table in memory. Call .compute() on it first.")
+    groups, name = aligned(source.frame, labels, "labels")
+    codes, levels = pd.factorize(groups)
+    if not len(levels):
+        raise InputError("No row has a label. Give labels that are not all missing.")
+    if name is not None and columns is None:
+        data = source.frame.drop(columns=name)
+    table = read_table(data, columns, weights, varying=scale)
+
+    def measure(part: Part, block: Block, used: Mask | None) -> Moments:
+        own = codes[part.key[1] :][: len(part.frame)]
+        own = own if used is None else own[used]
+        # Rows without a label form one more group, which is then dropped.
+        return group_moments(block, own % (len(levels) + 1), len(levels) + 1)
+
+    clusters = merge(table.map_parts(measure)).take(np.arange(len(levels)))
+    divisors = clusters.pooled().deviations[0] if scale else np.ones(clusters.means.shape[1])
+    return SumsOfSquares(*split_squares(clusters, divisors, table.intake.weight_unit))
+
+
+def _warn_of_set_aside(table: Table) -> None:
+    for why in "identifier", "constant":
+        if names := [name for name, reason in table.intake.set_aside if reason == why]:
+            warnings.warn(f"Set aside: {listed(names)} ({why}).", SetAsideWarning, stacklevel=3)

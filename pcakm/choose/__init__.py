@@ -1,0 +1,1 @@
+"""How many clusters, and in which space."""

@@ -1,0 +1,1 @@
+"""Principal components, and how many to keep."""

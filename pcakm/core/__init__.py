@@ -1,1 +1,0 @@
-"""The algorithms, on arrays and blocks of rows."""

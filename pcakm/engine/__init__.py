@@ -1,0 +1,1 @@
+"""Blocks of rows, threads, sampling, moments and compiling: what every method stands on."""

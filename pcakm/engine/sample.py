@@ -1,0 +1,129 @@
+"""The rows that the engine holds in memory: all of a table, or an importance sample of it."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from pcakm.engine.arrays import Floats, Ints
+from pcakm.engine.kernels.draws import fill_uniform, stream
+from pcakm.engine.moments import Moments, table_moments
+from pcakm.engine.rows import Block, Rows, pieces, stack
+from pcakm.engine.space import Space
+
+_FEW_DISTINCT = 2048  # a sample with no more distinct rows suggests a table of counts
+_REORDER_CELLS = 2**22  # above this, a canonical order is not worth a second copy
+
+
+@dataclass(frozen=True)
+class Sampled:
+    """A table together with distinct weighted rows that stand for it."""
+
+    rows: Rows
+    sample: Block
+    count: int  # rows in the table
+
+    @property
+    def whole(self) -> bool:
+        """Whether the sample is the table itself."""
+        return self.rows is self.sample
+
+
+def held_rows(width: int) -> int:
+    """The most rows of `width` columns that are held whole, and the size of a sample."""
+    return min(2**17, max(2**13, 2**26 // width))
+
+
+def every_row(rows: Rows) -> Block:
+    """The whole table as one block."""
+    return stack(rows.map(_itself))
+
+
+def sampled(rows: Rows, count: int, moments: Moments, space: Space, seed: int) -> Sampled:
+    """The held `rows`, whose `moments` are given, in `space`. One pass, or two for counts."""
+    view = space.view(rows)
+    if isinstance(view, Block):
+        return Sampled(view, view, count)
+    draw = partial(_draw, moments, space.scale, held_rows(len(space.origin)), seed)
+    sample = distinct(stack(rows.map(draw)))
+    if len(sample) <= _FEW_DISTINCT:
+        return sampled(distinct(stack(rows.map(distinct))), count, moments, space, seed)
+    return Sampled(view, Block(space.project(sample.columns), sample.weights), count)
+
+
+def thin(block: Block, size: int, seed: int) -> Block:
+    """An importance sample of about `size` of the block's rows."""
+    if len(block) <= size:
+        return block
+    draw = partial(_draw, table_moments(block), np.ones(len(block.columns)), size, seed)
+    return stack(pieces(Block(block.columns, block.weights)).map(draw))
+
+
+def equal_chance(block: Block, size: int, seed: int) -> Block:
+    """The block itself, or `size` draws from the rows that it stands for, merged into weights."""
+    if len(block) <= size:
+        return block
+    counts = np.random.default_rng(seed).multinomial(size, block.weights / block.weights.sum())
+    return reweighted(block, counts)
+
+
+def reweighted(block: Block, counts: Ints) -> Block:
+    """The rows whose count is positive, with their counts as weights."""
+    drawn = np.flatnonzero(counts)
+    return Block(block.columns.take(drawn, axis=1), counts[drawn].astype(float))
+
+
+def _draw(moments: Moments, scale: Floats, size: int, seed: int, block: Block) -> Block:
+    """Keep a row by its share of the weight and of the sum of squares, half each.
+
+    This is the lightweight coreset of Bachem, Lucic and Krause (2018); it keeps small far clusters.
+    """
+    centred = block.columns - moments.means[0, :, None]
+    squares = scale**-2.0 @ np.square(centred, out=centred)
+    shares = 1 / moments.masses[0] + squares / (scale**-2.0 @ moments.squares[0])
+    chances = np.minimum(size / 2 * block.weights * shares, 1.0)
+    kept = np.flatnonzero(positional_draws(block, seed) < chances)
+    return Block(np.ascontiguousarray(block.columns[:, kept]), block.weights[kept] / chances[kept])
+
+
+def positional_draws(block: Block, seed: int) -> Floats:
+    """A uniform draw for each row that depends on its position, not on where blocks begin."""
+    draws = np.empty(len(block))
+    fill_uniform(stream(seed) + block.start, draws)
+    return draws
+
+
+def distinct(block: Block) -> Block:
+    """Merge repeated rows into weights, in an order that the table's order and units do not affect.
+
+    That makes whole-number weights and repeated rows the very same input to all that follows.
+    """
+    if len(block) < 2:
+        return block
+    low = block.columns.min(axis=1)
+    span = block.columns.max(axis=1) - low
+    slopes = (2 + np.sin(np.arange(len(low)) ** 2 + 1.0)) / np.where(span > 0, span, 1)
+    keys = np.zeros(len(block))
+    step = max(1, 2**17 // len(block))
+    for begin in range(0, len(low), step):  # not a matrix product: equal rows must round alike
+        part = slice(begin, begin + step)
+        keys += ((block.columns[part] - low[part, None]) * slopes[part, None]).sum(axis=0)
+    order = np.argsort(keys)
+    tied = np.flatnonzero(np.diff(keys[order]) == 0)
+    if not len(tied):
+        return block if block.columns.size > _REORDER_CELLS else block.take(order)
+    same = _equal_rows(block, order[tied], order[tied + 1])
+    if not same.all():  # different rows share a key, so their copies may be interleaved
+        order = np.lexsort((*block.columns, keys))
+        same = _equal_rows(block, order[tied], order[tied + 1])
+    firsts = np.delete(np.arange(len(block)), tied[same] + 1)
+    weights = np.add.reduceat(block.weights[order], firsts)
+    return Block(block.columns.take(order[firsts], axis=1), weights)
+
+
+def _equal_rows(block: Block, first: Ints, second: Ints) -> np.ndarray:
+    return (block.columns.take(first, axis=1) == block.columns.take(second, axis=1)).all(axis=0)
+
+
+def _itself(block: Block) -> Block:
+    return block

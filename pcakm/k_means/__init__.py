@@ -1,0 +1,1 @@
+"""k-means. The underscore keeps this folder from hiding the verb `pcakm.kmeans`."""

@@ -1,0 +1,23 @@
+"""The poster's start for k-means: the means of a Gaussian mixture."""
+
+import numpy as np
+
+from pcakm.engine.arrays import Floats
+from pcakm.engine.kernels.distances import nearest
+from pcakm.engine.rows import Block
+from pcakm.k_means.fit import hartigan
+from pcakm.mixture.model import fit_mixture
+
+_TOLERANCE, _STEPS = 0.03, 100  # loose, because k-means moves the means again
+
+
+def mixture_means(block: Block, seeds: Floats) -> Floats:
+    """The means of the richest mixture that EM, started by k-means, fits without collapsing."""
+    centres = hartigan(block, seeds).centres
+    labels = nearest(block.columns, centres)[0]
+    roomy = np.bincount(labels, block.weights).min() > len(block.columns)
+    for covariance in ("full", "spherical") if roomy else ("spherical",):
+        fit = fit_mixture(block, labels, len(seeds), covariance, _TOLERANCE, _STEPS)
+        if fit.mixture:
+            return fit.mixture.means
+    return centres

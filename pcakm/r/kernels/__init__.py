@@ -1,0 +1,1 @@
+"""The compiled loops of R's k-means."""

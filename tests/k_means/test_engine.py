@@ -1,0 +1,109 @@
+"""The parts of the k-means engine, each against its definition."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.distance import cdist
+
+from pcakm.choose.elbow import curvature, peak_k
+from pcakm.engine.kernels.distances import nearest
+from pcakm.engine.moments import group_moments, merge
+from pcakm.engine.rows import Block
+from pcakm.engine.sample import distinct, thin
+from pcakm.k_means.kernels.cells import cut_cells
+from pcakm.k_means.refine import refine
+from tests.tables import blobs, block, tables, wcss
+
+
+class Cut:
+    """A block as a table of several."""
+
+    def __init__(self, whole, edges):
+        parts = np.split(np.arange(len(whole)), edges)
+        self.blocks = [whole.take(part) for part in parts]
+
+    def map(self, task):
+        return [task(part) for part in self.blocks]
+
+
+@given(tables(rows=(12, 600), width=(1, 9)))
+def test_nearest_two_distances(table):
+    centres = table.to_numpy()[:5] + 0.1
+    distances = cdist(table, centres, "sqeuclidean")
+    labels, gaps = nearest(block(table).columns, centres)
+    np.testing.assert_allclose(gaps.T, np.sort(distances)[:, :2])
+    np.testing.assert_allclose(distances[range(len(table)), labels], gaps[0])
+
+
+@given(tables(), st.integers(0, 12))
+def test_moments_merge_under_a_large_offset(table, edge):
+    shifted, labels = table + 1e9, np.arange(len(table)) % 3
+    parts = [
+        group_moments(block(shifted[rows]), labels[rows], 3)
+        for rows in (slice(edge), slice(edge, None))
+    ]
+    assert merge(parts).squares.sum() == pytest.approx(wcss(shifted - 1e9, labels), rel=1e-6)
+
+
+@given(tables())
+def test_distinct_rows_carry_the_weight_of_their_copies(table):
+    repeated = table.to_numpy()[np.arange(3 * len(table)) ** 2 % len(table)]
+    rows, counts = np.unique(repeated, axis=0, return_counts=True)
+    merged = distinct(block(repeated))
+    order = np.lexsort(merged.columns[::-1])
+    np.testing.assert_array_equal(merged.columns.T[order], rows)
+    np.testing.assert_array_equal(merged.weights[order], counts)
+
+
+def test_distinct_rows_that_differ_only_in_their_last_digits():
+    rows = [
+        [0, 0],
+        [1e20, 1e20],
+        [1, 2],
+        [2, 1],
+        [1, 2],
+        [0, 0],
+        [2, 1],
+        [1e20, 1],
+        [1e20, 2],
+        [1e20, 1],
+    ]
+    assert sorted(distinct(block(rows)).weights) == [1, 1, 2, 2, 2, 2]
+
+
+@given(tables(), st.integers(1, 100))
+def test_cells_split_the_sum_of_squares(table, limit):
+    rows, total = np.ascontiguousarray(table), wcss(table, np.zeros(len(table)))
+    means, masses = np.empty((limit, rows.shape[1])), np.empty(limit)
+    count, hidden = cut_cells(rows, np.ones(len(rows)), means, masses)
+    between = masses[:count] @ ((means[:count] - rows.mean(axis=0)) ** 2).sum(axis=1)
+    assert masses[:count].sum() == len(rows)
+    assert between + hidden == pytest.approx(total)
+
+
+def test_a_thinned_table_keeps_its_mass_and_its_far_rows():
+    table = blobs(50_000, 3, 2)
+    table.iloc[0] = 1e4
+    sample = thin(block(table), 2000, seed=0)
+    assert sample.weights.sum() == pytest.approx(50_000, rel=0.1)
+    assert sample.weights[sample.columns[0] == 1e4].tolist() == [1]
+
+
+def test_a_pass_does_not_depend_on_where_blocks_begin():
+    table = blobs(5000, 3, 4, spread=1)
+    whole, starts = block(table), [table.to_numpy()[:k].copy() for k in (3, 6)]
+    sample = Block(whole.columns, whole.weights)
+    one = refine(whole, sample, 5000, starts, 0.0, 3)
+    several = refine(Cut(whole, [0, 1000, 1000, 3333]), sample, 5000, starts, 0.0, 3)
+    for ours, theirs in zip(one, several, strict=True):
+        np.testing.assert_allclose(ours.centres, theirs.centres)
+        labels = cdist(table, ours.partition.centres).argmin(axis=1)
+        assert ours.partition.cost == pytest.approx(wcss(table, labels))
+        assert wcss(table, cdist(table, ours.centres).argmin(axis=1)) <= ours.promised * (1 + 1e-9)
+
+
+def test_curvature_peaks_at_the_corner():
+    bend = curvature(np.array([0, 0.3, 0.6, 0.9, 0.91, 0.92, 0.93]))
+    assert (peak_k(bend), np.nanmax(bend)) == (4, 1)
+    assert np.isnan(bend[[0, -1]]).all()

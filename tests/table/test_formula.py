@@ -1,0 +1,51 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import pcakm
+from pcakm.engine.sample import every_row
+from pcakm.table.table import read_table
+
+TABLE = pd.DataFrame({"a": [1.0, 2, 4], "b c": [2.0, 3, 7], "d.e": [0.0, 1, 5], "t": list("xyz")})
+
+
+@pytest.mark.parametrize(
+    ("formula", "expected"),
+    [
+        ("~ a + np.log(`b c`)", {"a": TABLE["a"], "np.log(`b c`)": np.log(TABLE["b c"])}),
+        ("~ Q('b c') + d.e", {"b c": TABLE["b c"], "d.e": TABLE["d.e"]}),
+        ("sqrt(d.e) + a:d.e", {"sqrt(d.e)": np.sqrt(TABLE["d.e"]), "a:d.e": [0.0, 2, 20]}),
+        ("~ I(-a ** 2 / 2)", {"I(-a ** 2 / 2)": [-0.5, -2, -8]}),
+        ("~ . - a", {"b c": TABLE["b c"], "d.e": TABLE["d.e"]}),
+    ],
+)
+def test_terms(formula, expected):
+    table = read_table(TABLE, formula)
+    values = pd.DataFrame(every_row(table).columns.T, columns=table.recipe.variables)
+    pd.testing.assert_frame_equal(values, pd.DataFrame(expected))
+
+
+@pytest.mark.parametrize(
+    ("formula", "message"),
+    [
+        ("a ~ d.e", "one side"),
+        ("~ a +* (", "cannot be read"),
+        ("~ a + nope", "no column 'nope'"),
+        ("~ a + t", "'t' holds text"),
+        ("~ np.log(d.e)", r"-inf where 'd.e' has 0.0 at row 0"),
+        ("~ center(a)", "scale=True"),
+        ("~ I(a - np.mean(a))", r"cannot use 'np.mean\(a\)'"),
+        ("~ open('file')", "cannot use"),
+    ],
+)
+def test_refusals(formula, message):
+    with pytest.raises(pcakm.InputError, match=message):
+        read_table(TABLE, formula)
+
+
+def test_a_formula_follows_the_model_to_new_rows(penguins, tmp_path):
+    fit = pcakm.kmeans(penguins, 3, columns="~ bill_length_mm + np.log(body_mass_g)", scale=True)
+    fit.save(tmp_path / "model.json")
+    assert pcakm.load(tmp_path / "model.json").predict(penguins).equals(fit.labels)
+    grams = penguins.groupby(fit.labels)["body_mass_g"].mean()
+    np.testing.assert_allclose(fit.profile().means["body_mass_g"], grams)
