@@ -1,42 +1,13 @@
-"""Reads typed cells as numbers, codes, words or gaps."""
+"""Turns a file's columns of text into numbers, once its decimal mark is known."""
 
-import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pcakm.errors import InputError
-
-# Not "None", which may mean zero, nor "n.d.", which may mean below the limit of detection.
-GAPS = frozenset(
-    {"", ".", "-", "--", "–", "—", "?", "#N/A", "<NA>", "n.a.", "N.A."}  # noqa: RUF001
-    | {"NA", "na", "N/A", "n/a", "NaN", "nan", "NAN", "NULL", "null"}
-)
-_MINUS = "\N{MINUS SIGN}"
-_GROUPING = " '\N{RIGHT SINGLE QUOTATION MARK}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
-_OTHER_MARK = {".": ",", ",": "."}
-_NUMBER = {
-    mark: re.compile(
-        rf"[-+{_MINUS}]?(([1-9]\d{{0,2}}([{other}{_GROUPING}]\d{{3}})+|\d+)([{mark}]\d*)?"
-        rf"|[{mark}]\d+)([eE][-+]?\d+)?",
-        re.ASCII,
-    )
-    for mark, other in _OTHER_MARK.items()
-}
-_CODE = re.compile(r"0\d+|\d{16,}")  # a double would lose the zero, or the last digits
-_UNIT = re.compile(r"([$€£]?).*\d(\s*([%$€£]|°[CF]?|[kcmµ]?[mgl])|\s+[^\W\d][^\s\d]*)?")
-
-
-def is_number(text: str) -> bool:
-    """Whether `text` is a number under either decimal mark."""
-    return bool(_NUMBER["."].fullmatch(text) or _NUMBER[","].fullmatch(text))
-
-
-def is_word(text: str) -> bool:
-    return text not in GAPS and not is_number(text)
+from pcakm.table.numerals import GAPS, as_numbers, decimal_marks, without_unit
 
 
 @dataclass
@@ -54,7 +25,7 @@ class DecimalMark:
         for line, text in cells:
             if "," not in text and ("." not in text or "." in self._proofs):
                 continue
-            marks = [mark for mark, number in _NUMBER.items() if number.fullmatch(text)]
+            marks = decimal_marks(text)
             if len(marks) == 1:
                 self._proofs.setdefault(marks[0], f"{text!r} at {self.unit} {line}")
             elif marks and not self._doubt and ("," in text or not self.point_is_usual):
@@ -120,8 +91,8 @@ class _Spellings:
         self._places, distinct = pd.factorize(column)
         self._typed = distinct.tolist()
         trimmed = [cell.strip() if isinstance(cell, str) else cell for cell in self._typed]
-        self._cells = [np.nan if cell in gaps else cell for cell in trimmed]
-        self._numbers = _as_numerals(self._cells)
+        self._cells = [None if cell in gaps else cell for cell in trimmed]
+        self._numbers = without_unit(self._cells, int(column.count()))
 
     def numbers_by_line(self) -> Iterable[tuple[int, str]]:
         if not self._numbers:
@@ -131,32 +102,9 @@ class _Spellings:
         return ((line, cell) for line, cell in cells if isinstance(cell, str))
 
     def values(self, mark: str) -> pd.Series:
-        number, numerals = _NUMBER[mark], self._numbers
-        if numerals and all(number.fullmatch(cell) for cell in numerals if isinstance(cell, str)):
-            plain = str.maketrans(mark + _MINUS, ".-", _OTHER_MARK[mark] + _GROUPING)
-            texts = [cell.translate(plain) if isinstance(cell, str) else cell for cell in numerals]
-            distinct = pd.to_numeric(pd.Series(texts, dtype=object))
-        elif self._cells == self._typed and self._column.dtype != object:
-            return self._column
-        else:
-            distinct = pd.Series(self._cells)
+        distinct = as_numbers(self._numbers, mark) if self._numbers else None
+        if distinct is None:
+            if self._cells == self._typed and self._column.dtype != object:
+                return self._column
+            distinct = pd.Series([np.nan if cell is None else cell for cell in self._cells])
         return distinct.reindex(self._places).set_axis(self._column.index)
-
-
-def _as_numerals(cells: list[Any]) -> list[Any] | None:
-    """The cells without the unit that they share, or None unless they are all quantities."""
-    texts = [cell for cell in cells if isinstance(cell, str)]
-    if all(map(str.isdigit, texts)) and any(map(_CODE.fullmatch, texts)):
-        return None
-    unit = _UNIT.fullmatch(texts[0]) if texts else None
-    before, after = (unit[1], (unit[2] or "").strip()) if unit else ("", "")
-    numerals = []
-    for cell in cells:
-        if isinstance(cell, str):
-            cell = cell.removeprefix(before).removesuffix(after).strip()
-            if not is_number(cell):
-                return None
-        elif type(cell) not in (int, float):
-            return None
-        numerals.append(cell)
-    return numerals

@@ -14,8 +14,9 @@ import numpy as np
 import pandas as pd
 
 from pcakm.errors import InputError
-from pcakm.io.cells import GAPS, DecimalMark, is_number, is_word
+from pcakm.io.cells import DecimalMark
 from pcakm.io.layout import HEAD_ROWS, Contents, Layout, Rows, find_layout, ragged, tidied
+from pcakm.table.numerals import GAPS, is_number, is_word
 
 _SEPARATORS = "\t;|, "  # the earlier wins a tie, since the later also occur inside cells
 _NAMED = {"tab": "\t", "\\t": "\t", "space": " "}

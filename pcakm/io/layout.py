@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 
 from pcakm.errors import InputError
-from pcakm.io.cells import DecimalMark, converted, is_number, is_word
+from pcakm.io.cells import DecimalMark, converted
+from pcakm.table.numerals import is_number, is_word
 
 Rows = Mapping[int, list[str]]  # the trimmed cells of rows that are not empty, by line
 

@@ -1,0 +1,112 @@
+"""Text follows one grammar, in a file and in a DataFrame."""
+
+import datetime
+import operator
+from functools import reduce
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import pcakm
+from pcakm.table.numerals import TextCensus
+
+DECIMALS = [f"{n * 1.25 + 0.1:.2f}" for n in range(40)]
+WHOLE = [str(850_000 + 1_000 * n) for n in range(40)]
+
+
+def verdict(column, parts=1, missing=()):
+    """The error for a text column, or None if it is left as text."""
+    pieces = np.array_split(np.arange(len(column)), parts)
+    censuses = (TextCensus.of(column.iloc[piece], missing) for piece in pieces)
+    try:
+        reduce(operator.add, censuses).refuse_numbers("x")
+    except pcakm.InputError as error:
+        return str(error)
+    return None
+
+
+@pytest.fixture
+def through_a_file(tmp_path):
+    def through_a_file(cells):
+        pd.DataFrame({"x": cells, "y": 0.5}).to_csv(tmp_path / "t.csv", index=False)
+        return pcakm.read(tmp_path / "t.csv", header=1)["x"]
+
+    return through_a_file
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["5 mm", "6.5 mm"] * 20, [5, 6.5]),
+        (["12%", "7 %"], [12, 7]),
+        (["-$3", "$1,200.50"], [-3, 1200.5]),
+        (["₩1,23,456", "₩7"], [123456, 7]),
+        (["1 year", *(f"{n} years" for n in range(2, 40))], [1, 2]),
+        (["05", "6.5"], [5, 6.5]),
+    ],
+)
+def test_what_a_file_reads_as_numbers_a_dataframe_does_not_leave_out(through_a_file, cells, values):
+    assert through_a_file(cells)[:2].tolist() == values
+    assert f"stored as text, such as {cells[0]!r} at row 0" in verdict(pd.Series(cells))
+
+
+@pytest.mark.parametrize(
+    ("cells", "stray"),
+    [
+        (WHOLE, "1.2 million"),
+        (WHOLE, "1.2M"),
+        (WHOLE, "2024-02-01"),
+        (WHOLE, "(300)"),
+        (DECIMALS, "13%"),
+        (DECIMALS, "01.02.2024"),
+        (DECIMALS, "<0.5"),
+        (DECIMALS, "1.2.5"),
+        (DECIMALS, "#DIV/0!"),
+        (DECIMALS, "555 0100"),
+        ([f"{n} mm" for n in range(40)], "5 cm"),
+        ([f"{n} mm" for n in range(40)], "5"),
+        ([f"${n}" for n in range(40)], "€5"),
+        ([str(n) for n in range(40)], "07"),
+    ],
+    ids=lambda value: value[-1] if isinstance(value, list) else value,
+)
+@pytest.mark.parametrize("place", [0, 25])
+def test_a_cell_unlike_its_neighbours_is_named(through_a_file, cells, stray, place):
+    cells = [*cells[:place], stray, *cells[place:]]
+    for column in pd.Series(cells), through_a_file(cells):
+        assert f"but {stray!r} at row {place} " in verdict(column)
+        assert verdict(column, parts=len(cells)) == verdict(column)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["007", "012", "345"],
+        ["02134", *map(str, range(90200, 90260))],
+        ["555 0100", "555 123 4567", "5550199"],
+        ["<18", "18-24", "65+"],
+        ["36 months", "60 months"] * 20,
+        [f"{n:02}.02.2024" for n in range(1, 29)],
+        [f"{n} {street}" for n, street in enumerate(["Elm", "Oak", "Ash", "Fir", "Yew"] * 8)],
+        ["1st", "2nd", "3rd"],
+    ],
+    ids=lambda cells: cells[0],
+)
+def test_codes_and_labels_stay_text(through_a_file, cells):
+    assert through_a_file(cells).tolist() == cells
+    assert verdict(pd.Series(cells)) is verdict(pd.Series(cells), parts=3) is None
+
+
+def test_objects_among_numbers_and_codes_for_gaps():
+    column = pd.Series([1.5, 2.5, 3, 4, 5, datetime.date(2024, 2, 1)])
+    assert "datetime.date(2024, 2, 1) at row 5" in verdict(column)
+    column = pd.Series(["1.5", "n.d.", "2.5", "-"])
+    assert "'n.d.' at row 1" in verdict(column)
+    assert "'-' at row 3" in verdict(column, missing=["n.d."])
+
+
+def test_one_stray_cell_is_found_in_a_long_column():
+    column = pd.Series(np.resize(DECIMALS, 50_000))
+    column[31_337] = "1,5 or so"
+    assert "at row 31337" in verdict(column)
