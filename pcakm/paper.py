@@ -38,7 +38,7 @@ def search(
     request = checked_request(threshold, k_max, measure, "curvature", seed)
     table = read_table(data, columns, weights, impute, varying=True)
     if (
-        spaces := min(table.intake.used - 1, len(table.recipe.variables))
+        spaces := min(table.intake.used - 1, len(table.encoding.variables))
     ) > limits.MAX_PAPER_SPACES:
         raise InputError(
             f"This table has {spaces:,} subspaces, above the limit of {limits.MAX_PAPER_SPACES}. "

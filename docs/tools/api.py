@@ -7,6 +7,7 @@ from functools import cached_property
 
 import pcakm
 from pcakm.results.clustering import Clustering
+from pcakm.results.clusters import Clusters
 from pcakm.results.comparison import InitComparison
 from pcakm.results.kmeans import KMeansResult, RKMeansResult
 from pcakm.results.mixture import MixtureResult
@@ -23,6 +24,7 @@ FUNCTIONS = {f"pcakm.{name}": getattr(pcakm, name) for name in _VERBS} | {
 }
 RESULTS = [
     Clustering,
+    Clusters,
     SumsOfSquares,
     SearchResult,
     KMeansResult,

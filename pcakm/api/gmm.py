@@ -1,7 +1,6 @@
 """Gaussian mixtures."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -9,6 +8,7 @@ import numpy as np
 
 from pcakm.engine.space import Space, standard_space
 from pcakm.errors import InputError
+from pcakm.mixture.assigner import MostProbable
 from pcakm.mixture.model import COVARIANCES, CRITERIA
 from pcakm.mixture.sweep import sweep
 from pcakm.results.assembly import shared_fields
@@ -67,7 +67,7 @@ def gmm(
     assert best.mixture is not None
     settings = {"k": ks, "covariance": kinds, "components": components, "criterion": criterion}
     return MixtureResult(
-        **shared_fields(table, space, best.mixture.means, best.mixture),
+        **shared_fields(table, space, MostProbable(best.mixture)),
         settings=settings | {"scale": bool(scale), "seed": seed},
         converged=best.converged,
         loglik=best.loglik,
@@ -75,7 +75,7 @@ def gmm(
         bic=best.bic,
         aic=best.aic,
         icl=best.icl,
-        _grid=tuple(replace(fit, mixture=None) for fit in grid),
+        _grid=tuple(grid),
     )
 
 
@@ -92,7 +92,7 @@ def _space(prepared: Prepared, scale: bool, components: int | None) -> Space:
 
 
 def _check_size(table: Table, ks: list[int], kinds: list[str], components: int | None) -> None:
-    width = components or len(table.recipe.variables)
+    width = components or len(table.encoding.variables)
     remedy = "Fit in the leading principal components, with components=20 for instance."
     if width > limits.MAX_MIXTURE_COLUMNS:
         raise InputError(

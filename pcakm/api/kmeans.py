@@ -10,6 +10,7 @@ from pcakm.engine.sample import Sampled
 from pcakm.engine.space import Space
 from pcakm.engine.threads import run_all
 from pcakm.errors import InputError
+from pcakm.k_means.centres import Centres
 from pcakm.k_means.fit import Fit, best_fit, finish
 from pcakm.k_means.starts import ALGORITHMS, INITS, Guide, Method, descend
 from pcakm.mixture.k_means_start import mixture_means
@@ -87,7 +88,7 @@ def kmeans(
         init = "given"
     settings = {"scale": bool(scale), "init": init, "guided": bool(guided), "nstart": nstart}
     return KMeansResult(
-        **shared_fields(table, space, fit.centres),
+        **shared_fields(table, space, Centres(fit.centres)),
         settings=settings | {"algorithm": algorithm, "seed": seed},
         converged=fit.converged,
         exact=fit.exact,
@@ -157,7 +158,7 @@ def compare_inits(
     return InitComparison(
         pd.DataFrame(records, columns=["start", "run", "wcss", "seconds"]),
         k,
-        describe_intake(table.intake, table.recipe.variables, scale),
+        describe_intake(table.intake, table.encoding, scale),
     )
 
 
@@ -165,7 +166,7 @@ def _working_rows(
     table: Table, k: int, scale: bool, seed: int, textbook: bool
 ) -> tuple[Sampled, Space]:
     """A textbook method and the exact solution of one column need every row at hand."""
-    hold_up_to = _EXACT_CELLS // k if len(table.recipe.variables) == 1 else 0
+    hold_up_to = _EXACT_CELLS // k if len(table.encoding.variables) == 1 else 0
     if textbook and not table.source.lazy:
         hold_up_to = table.intake.used
     prepared = Prepared.of(table, hold_up_to)

@@ -1,25 +1,26 @@
 """The verbs that scale and decompose a table."""
 
 import warnings
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pcakm.engine.arrays import Floats, Mask
+from pcakm.engine.arrays import Mask
 from pcakm.engine.moments import Moments, group_moments, merge, table_moments
 from pcakm.engine.rows import Block
-from pcakm.engine.space import Space
+from pcakm.engine.space import Space, standard_space
 from pcakm.errors import InputError, SetAsideWarning
 from pcakm.results.pca import PCAResult
 from pcakm.results.sums import SumsOfSquares, split_squares
 from pcakm.table import limits
 from pcakm.table.alongside import aligned
+from pcakm.table.encoding import Encoding
 from pcakm.table.names import listed
 from pcakm.table.opening import open_source
 from pcakm.table.prepared import Prepared, read_for_pca
-from pcakm.table.recipe import Recipe
 from pcakm.table.source import Part
 from pcakm.table.table import Table, read_table
 from pcakm.table.variables import Columns
@@ -37,25 +38,16 @@ def scale(data: Any, *, columns: Columns = None, weights: Any = None) -> Any:
        Sepal.Length  Sepal.Width  Petal.Length  Petal.Width
     0        -0.898        1.016        -1.336       -1.311
     """
-    # A gap filled with its column's mean changes neither that mean nor the sum of squares.
     table = read_table(data, columns, weights, impute=True, varying=True)
     _warn_of_set_aside(table)
-    moments = table_moments(table)
-    present = moments.masses - sum(table.map_parts(partial(_gap_masses, table.recipe)))
-    deviations = np.sqrt(moments.squares[0] / (present - 1))
-    space = Space(moments.means[0], deviations)
-    return table.source.per_row(partial(_scaled, table.recipe, space))
+    moments = table_moments(replace(table, encoding=replace(table.encoding, fill=(np.nan,))))
+    return table.source.per_row(partial(_scaled, table.encoding, standard_space(moments, True)))
 
 
-def _gap_masses(recipe: Recipe, part: Part, block: Block, used: Mask | None) -> Floats | float:
-    values, no_gaps = recipe.values(part)
-    return 0.0 if no_gaps else np.isnan(values if used is None else values[:, used]) @ block.weights
-
-
-def _scaled(recipe: Recipe, space: Space, part: Part) -> pd.DataFrame:
-    values = recipe.values(part)[0] - space.origin[:, None]
+def _scaled(encoding: Encoding, space: Space, part: Part) -> pd.DataFrame:
+    values = encoding.values(part)[0] - space.origin[:, None]
     values /= space.scale[:, None]
-    return pd.DataFrame(values.T, part.frame.index, pd.Index(recipe.variables), copy=False)
+    return pd.DataFrame(values.T, part.frame.index, pd.Index(encoding.variables), copy=False)
 
 
 def pca(

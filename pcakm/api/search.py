@@ -9,6 +9,7 @@ import numpy as np
 from pcakm.choose import search as core
 from pcakm.choose.decision import DEFAULT_ELBOW, ELBOWS
 from pcakm.engine.space import Space
+from pcakm.k_means.centres import Centres
 from pcakm.results.assembly import shared_fields
 from pcakm.results.search import SearchResult
 from pcakm.table import limits
@@ -78,7 +79,7 @@ def run_search(
         basis, space = space.basis, Space(space.origin, space.scale)
         assert basis is not None
         centres = centres @ basis.T
-    fields = shared_fields(table, space, centres)
+    fields = shared_fields(table, space, Centres(centres))
 
     # The chosen cell was finished further than the rest, in every space that shares it.
     chosen = next(curve for curve in outcome.curves if curve.name == decision.space)

@@ -1,6 +1,6 @@
 """Weighted means and sums of squares that merge stably across blocks."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -14,46 +14,48 @@ from pcakm.engine.threads import run_long
 
 @dataclass(frozen=True)
 class Moments:
-    """The mass, mean and squared deviations of each of several groups, column by column."""
+    """The mass, mean and squared deviations of each of several groups, column by column.
+
+    They pass over gaps.
+    """
 
     masses: Floats  # (groups,)
+    present: Floats  # (groups, columns): the mass of the rows that have a value
     means: Floats  # (groups, columns)
     squares: Floats  # (groups, columns)
 
     @property
     def deviations(self) -> Floats:
         """Standard deviations with R's divisor, n - 1. NaN for a group of one row."""
-        divisors = np.where(self.masses > 1, self.masses - 1, np.nan)
-        return np.sqrt(self.squares / divisors[:, None])
+        return np.sqrt(self.squares / np.where(self.present > 1, self.present - 1, np.nan))
 
     def pooled(self) -> "Moments":
         """The moments of all the groups as one."""
-        return _combine(self.masses[:, None], self.means[:, None], self.squares[:, None])
+        return _combine(*(each[:, None] for each in self._arrays))
 
     def take(self, groups: Ints) -> "Moments":
-        return Moments(self.masses[groups], self.means[groups], self.squares[groups])
+        return Moments(*(each[groups] for each in self._arrays))
+
+    @property
+    def _arrays(self) -> tuple[Floats, Floats, Floats, Floats]:
+        return self.masses, self.present, self.means, self.squares
 
 
-def merge(parts: list[Moments]) -> Moments:
+def merge(parts: Sequence[Moments]) -> Moments:
     """The moments of the same groups over all the blocks."""
     if len(parts) == 1:
         return parts[0]
-    return _combine(
-        np.array([part.masses for part in parts]),
-        np.array([part.means for part in parts]),
-        np.array([part.squares for part in parts]),
-    )
+    return _combine(*map(np.array, zip(*(part._arrays for part in parts), strict=True)))
 
 
-def _combine(masses: Floats, means: Floats, squares: Floats) -> Moments:
+def _combine(masses: Floats, present: Floats, means: Floats, squares: Floats) -> Moments:
     """Pool along the first axis, measuring from the heaviest part so that offsets cancel."""
-    total = masses.sum(axis=0)
-    origin = means[masses.argmax(axis=0), np.arange(len(total))]
+    total = present.sum(axis=0)
+    origin = np.take_along_axis(means, present.argmax(axis=0)[None], axis=0)[0]
     offsets = means - origin
-    shares = masses / np.where(total > 0, total, 1)
-    shift = (shares[..., None] * offsets).sum(axis=0)
-    between = masses[..., None] * (offsets - shift) ** 2
-    return Moments(total, origin + shift, (squares + between).sum(axis=0))
+    shift = (present / np.where(total > 0, total, 1) * offsets).sum(axis=0)
+    between = present * (offsets - shift) ** 2
+    return Moments(masses.sum(axis=0), total, origin + shift, (squares + between).sum(axis=0))
 
 
 def group_moments(block: Block, labels: Ints, groups: int) -> Moments:
@@ -64,23 +66,14 @@ def group_moments(block: Block, labels: Ints, groups: int) -> Moments:
         means += block.columns[:, 0]
         move_to_means(block.columns, block.weights, labels, means, masses)
         add_squares(block.columns, block.weights, labels, means, squares)
-    return Moments(masses, means, squares)
-
-
-def present_moments(
-    values: Iterable[Floats], weights: Floats, labels: Ints, groups: int
-) -> Moments:
-    """Moments that pass over NaN. Each pair of column and group is a group, column by column."""
-    parts = []
-    for column in values:
-        present = np.isfinite(column)
-        block = Block(column[present][None], weights[present])
-        parts.append(group_moments(block, labels[present], groups))
-    return Moments(
-        np.concatenate([part.masses for part in parts]),
-        np.concatenate([part.means for part in parts]),
-        np.concatenate([part.squares for part in parts]),
-    )
+    present = np.repeat(masses[:, None], len(block.columns), axis=1)
+    for place in np.flatnonzero(np.isnan(means).any(axis=0)):  # only gaps cost a second look
+        rows = np.flatnonzero(np.isfinite(block.columns[place]))
+        alone = Block(block.columns[place, rows][None], block.weights[rows])
+        again = group_moments(alone, labels[rows], groups)
+        for whole, part in zip((present, means, squares), again._arrays[1:], strict=True):
+            whole[:, place] = part[:, 0]
+    return Moments(masses, present, means, squares)
 
 
 def table_moments(rows: Rows) -> Moments:
@@ -91,12 +84,17 @@ def table_moments(rows: Rows) -> Moments:
 def _block_moments(block: Block) -> list[Moments]:
     if not len(block):
         return []
+    # One group needs no labels, and matrix products add it up faster than the kernels do.
     mass, origin = block.weights.sum(), block.columns[:, 0]
     centred = block.columns - origin[:, None]
     shift = centred @ block.weights / mass
     centred -= shift[:, None]
     squares = np.square(centred, out=centred) @ block.weights
-    return [Moments(np.array([mass]), (origin + shift)[None], squares[None])]
+    if np.isnan(squares).any():
+        whole = Block(np.ascontiguousarray(block.columns), block.weights)
+        return [group_moments(whole, np.zeros(len(block), np.int64), 1)]
+    present = np.full((1, len(origin)), mass)
+    return [Moments(np.array([mass]), present, (origin + shift)[None], squares[None])]
 
 
 def cross_products(rows: Rows, mean: Floats) -> Floats:

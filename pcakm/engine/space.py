@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from pcakm.engine.arrays import Floats
+from pcakm.engine.assigner import Record
 from pcakm.engine.moments import Moments
 from pcakm.engine.rows import Block, Rows, Sums, pieces
 
@@ -51,6 +52,14 @@ class Space:
         """The space of the first `width` basis vectors."""
         assert self.basis is not None
         return Space(self.origin, self.scale, np.ascontiguousarray(self.basis[:, :width]))
+
+    def record(self) -> Record:
+        return {"origin": self.origin, "scale": self.scale, "basis": self.basis}
+
+    @classmethod
+    def from_record(cls, record: Record) -> "Space":
+        basis = None if record["basis"] is None else np.array(record["basis"], float)
+        return cls(np.array(record["origin"], float), np.array(record["scale"], float), basis)
 
     def view(self, rows: Rows) -> Rows:
         """`rows` in this space: at once for a block, and pass by pass for a larger table."""

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcakm.engine.arrays import Floats, Ints
-from pcakm.engine.kernels.distances import find_nearest, nearest
+from pcakm.engine.arrays import Floats
+from pcakm.engine.kernels.distances import nearest
 from pcakm.engine.kernels.sums import move_to_means
-from pcakm.engine.rows import Block, stretches
+from pcakm.engine.rows import Block
 from pcakm.engine.sample import Sampled
 from pcakm.engine.threads import run_all, turns
 from pcakm.k_means.explore import Explorer
@@ -73,18 +73,6 @@ def finish(table: Sampled, centres: Floats) -> Fit:
     if step.settled and step.ratio <= (cluster - row) / (cluster + row):
         return Fit(step.centres)
     return hartigan(table.sample.leading(centres.shape[1]), step.centres)
-
-
-def assign(columns: Floats, centres: Floats) -> Ints:
-    """Each row's nearest centre, with a large block shared among the threads."""
-    labels, centres = np.empty(columns.shape[1], np.int64), np.ascontiguousarray(centres)
-
-    def fill(rows: range) -> None:
-        own = labels[rows.start : rows.stop]
-        find_nearest(columns, rows.start, centres, own, np.empty((2, len(own))))
-
-    run_all(fill, stretches(len(labels), centres.size))
-    return labels
 
 
 def hartigan(block: Block, centres: Floats) -> Fit:

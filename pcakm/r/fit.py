@@ -8,6 +8,7 @@ from pcakm.engine.arrays import Floats
 from pcakm.engine.sample import every_row
 from pcakm.engine.space import Space
 from pcakm.errors import InputError
+from pcakm.k_means.centres import Centres
 from pcakm.r.algorithms import METHODS, r_kmeans
 from pcakm.results.assembly import shared_fields
 from pcakm.results.kmeans import RKMeansResult
@@ -59,7 +60,7 @@ def kmeans(
     fit = r_kmeans(values, start, **settings)  # type: ignore[arg-type]
     as_given = Space(np.zeros(len(values)), np.ones(len(values)))
     return RKMeansResult(
-        **shared_fields(table, as_given, fit.centres, labels=fit.labels),
+        **shared_fields(table, as_given, Centres(fit.centres), labels=fit.labels),
         settings=settings | {"scale": False, "init": None if isinstance(start, int) else "given"},
         converged=fit.converged,
         iterations=fit.iterations,

@@ -8,7 +8,7 @@ import pandas as pd
 from pcakm.errors import InputError
 from pcakm.results.clustering import Clustering
 from pcakm.results.pca import PCAResult
-from pcakm.results.r_export import clustering_script, pca_script
+from pcakm.results.r_export import pca_script
 
 # The script runs in its own environment, whose parent hides the user's functions of the same names.
 _RUN_APART = """
@@ -47,7 +47,7 @@ def verify(result: Clustering | PCAResult) -> pd.DataFrame:
             f"R can check a clustering or a PCA, not a {type(result).__name__}. Give the result "
             "of search, kmeans, gmm or pca."
         )
-    script = pca_script(result) if isinstance(result, PCAResult) else clustering_script(result)
+    script = pca_script(result) if isinstance(result, PCAResult) else result._r_script()
     r = _interface()
     run = r.baseenv["eval"](r.parse(_RUN_APART), r.baseenv)
     quantities, *numbers = run(script.definitions())

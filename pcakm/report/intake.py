@@ -3,12 +3,14 @@
 from collections.abc import Hashable
 
 from pcakm.report.document import plural
+from pcakm.table.encoding import Encoding
 from pcakm.table.names import listed
 from pcakm.table.table import Intake
 
 
-def describe_intake(intake: Intake, variables: tuple[Hashable, ...], scaled: bool) -> str:
+def describe_intake(intake: Intake, encoding: Encoding, scaled: bool) -> str:
     """One paragraph on the rows and columns used, left out and filled in."""
+    variables = encoding.variables
     units = "scaled to unit variance" if scaled else "not scaled"
     sentences = [
         f"Data: {plural(intake.used, 'row')} and {plural(len(variables), 'column')}, {units}: "

@@ -1,37 +1,36 @@
 """Turns a fit into the fields that every clustering result shares."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from pcakm.engine.arrays import Floats, Ints
+from pcakm.engine.arrays import Floats, Ints, Mask
+from pcakm.engine.assigner import Assigner
+from pcakm.engine.moments import Moments, group_moments, merge
+from pcakm.engine.rows import Block
 from pcakm.engine.space import Space
-from pcakm.mixture.model import Mixture
 from pcakm.results.fitted import Fitted, Labeller
 from pcakm.results.model import Model
 from pcakm.results.sums import split_squares
+from pcakm.table.source import Part
 from pcakm.table.table import Table
 
 
 def shared_fields(
-    table: Table,
-    space: Space,
-    centres: Floats,
-    mixture: Mixture | None = None,
-    labels: Ints | None = None,
+    table: Table, space: Space, assigner: Assigner, labels: Ints | None = None
 ) -> dict[str, Any]:
     """Measure the clusters in one pass, and number them: largest first, ties by centre.
 
-    Given `labels` keep their own numbering.
+    `space` is where the assigner works. Given `labels` keep their own numbering.
     """
-    model = Model(table.recipe, space, centres, np.arange(len(centres)), mixture)
+    model = Model(table.encoding.into(space), assigner, np.arange(assigner.k))
     fitted = Fitted(table, Labeller(model, labels))
-    clusters, projected = fitted.cluster_moments()
-    if projected is None:
-        within, between = split_squares(clusters, space.scale, table.intake.weight_unit)
-    else:
-        within, between = split_squares(projected, np.ones(space.width), table.intake.weight_unit)
+    parts = table.map_parts(partial(_measure, fitted.labeller))
+    clusters, in_space = map(merge, zip(*parts, strict=True))
+    divisors = space.scale if space.basis is None else np.ones(space.width)
+    within, between = split_squares(in_space, divisors, table.intake.weight_unit)
     if labels is None:
         # Rounded, so that the order of summing cannot break a tie.
         sizes = np.round(clusters.masses / clusters.masses.sum(), 13)
@@ -48,6 +47,20 @@ def shared_fields(
         "_clusters": clusters,
         "_fitted": fitted,
     }
+
+
+def _measure(
+    labeller: Labeller, part: Part, block: Block, used: Mask | None
+) -> tuple[Moments, Moments]:
+    """Each cluster's moments in the user's units and, for a subspace, in that."""
+    encoding, k = labeller.model.encoding, labeller.model.assigner.k
+    features = encoding.features(block.columns)
+    points = encoding.space.project(features)
+    labels = labeller.of_points(block, points)
+    own = group_moments(Block(features, block.weights), labels, k)
+    if encoding.space.basis is None:
+        return own, own
+    return own, group_moments(Block(points, block.weights), labels, k)
 
 
 def _spans(means: Floats) -> Floats:

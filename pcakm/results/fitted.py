@@ -1,13 +1,12 @@
 """The rows that a model was fitted to, with their clusters. They are never saved."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from pcakm.engine.arrays import Ints
-from pcakm.engine.moments import Moments, group_moments, merge
+from pcakm.engine.arrays import Floats, Ints
 from pcakm.engine.rows import Block
 from pcakm.results.model import Model
 from pcakm.table.prepared import Prepared
@@ -22,8 +21,12 @@ class Labeller:
     given: Ints | None = None  # R's labels, which need not be those of the nearest centre
 
     def __call__(self, block: Block) -> Ints:
+        """`block` holds values in the user's units."""
+        return self.of_points(block, self.model.encoding.points(block.columns))
+
+    def of_points(self, block: Block, points: Floats) -> Ints:
         if self.given is None:
-            return self.model.assign(block.columns)
+            return self.model.assign_points(points)
         return self.given[block.start : block.start + len(block)]
 
 
@@ -47,11 +50,6 @@ class Fitted:
         )
         return model.as_labels(given, np.concatenate(masks), self.table.source.frame.index)
 
-    def cluster_moments(self) -> tuple[Moments, Moments | None]:
-        """Each cluster's moments in the user's units and, for a subspace, in that. One pass."""
-        raw, projected = zip(*self.table.map(partial(_moments, self.labeller)), strict=True)
-        return merge(list(raw)), None if projected[0] is None else merge(list(projected))
-
     @cached_property
     def prepared(self) -> Prepared:
         return Prepared.of(self.table)
@@ -62,11 +60,7 @@ class Fitted:
         model, given = self.labeller.model, self.labeller.given
         return rows, model.assign(rows.columns) if given is None else given[positions]
 
-
-def _moments(labeller: Labeller, block: Block) -> tuple[Moments, Moments | None]:
-    space, k = labeller.model.space, len(labeller.model.order)
-    if space.basis is None:
-        return group_moments(block, labeller(block), k), None
-    projected = Block(space.project(block.columns), block.weights)
-    labels = labeller.model.assign_projected(projected.columns)
-    return group_moments(block, labels, k), group_moments(projected, labels, k)
+    def points(self, size: int) -> tuple[Block, Ints]:
+        """As `preview`, but in the model's space."""
+        rows, labels = self.preview(size)
+        return Block(self.labeller.model.encoding.points(rows.columns), rows.weights), labels

@@ -1,22 +1,18 @@
 """The results of `pcakm.kmeans` and `pcakm.r.kmeans`."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
 
 from pcakm.engine.arrays import Floats
-from pcakm.io.writing import PathLike
-from pcakm.report.document import Piece, number, plural
-from pcakm.results import saving
+from pcakm.engine.assigner import Record
+from pcakm.report import kmeans as words
+from pcakm.report.clusters import Wording
+from pcakm.report.r_script import RScript
 from pcakm.results.clustering import Clustering
+from pcakm.results.r_export import claimed, clustering_script, model_centres
 
-_STARTS = {
-    "random": "random rows",
-    "k-means++": "k-means++ seeds",
-    "kkz": "KKZ seeds",
-    "gmm": "the means of a Gaussian mixture",
-}
-ENGINE = "a genetic search over starting centres, finished by Hartigan's single-row moves"
+_BOUND = "exact", "lower_bound", "excess"
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -30,7 +26,7 @@ class KMeansResult(Clustering):
     repairs: int = 0
     """How often an empty cluster was given a row."""
     _saved_bound: float | None = None
-    _start: Floats | None = field(default=None, metadata=saving.NOT_SAVED)  # often the user's rows
+    _start: Floats | None = None  # not saved, since it is often the user's rows
 
     @cached_property
     def lower_bound(self) -> float:
@@ -49,40 +45,25 @@ class KMeansResult(Clustering):
             return 0.0
         return self.wcss / self.lower_bound - 1 if self.lower_bound else float("inf")
 
-    def save(self, path: PathLike) -> None:
-        """Write the model as JSON, without the user's rows. `pcakm.load` reads it."""
-        Clustering.save(replace(self, _saved_bound=self.lower_bound), path)
+    def _wording(self) -> Wording:
+        method = words.own_method(self.settings, self.exact)
+        return words.wording("k-means", self.k, method, self._quality())
 
-    def _title(self) -> str:
-        return f"k-means: {plural(self.k, 'cluster')}"
+    def _quality(self) -> str:
+        return words.quality(self.exact, self.excess, self.lower_bound, self.repairs)
 
-    def _how(self) -> str:
-        settings = self.settings
-        if settings["init"] is None:
-            return "dynamic programming" if self.exact else ENGINE
-        moves = "Lloyd's iteration" if settings["algorithm"] == "lloyd" else "Hartigan's moves"
-        if settings["init"] == "given":
-            return f"{moves} from the given centres"
-        guided = " in the leading principal components" if settings["guided"] else ""
-        starts = plural(settings["nstart"], "start")
-        return f"{moves}, with {starts} from {_STARTS[settings['init']]}{guided}"
+    def _r_script(self) -> RScript:
+        given = {"as_in_r": False, "textbook": self.settings["init"] is not None}
+        ours = claimed(self, *_BOUND) | {"model": model_centres(self)}
+        return clustering_script(self, "kmeans", given, ours)
 
-    def _account(self) -> list[Piece]:
-        if self.exact:
-            quality = "The partition is optimal."
-        elif self.excess < float("inf"):
-            quality = (
-                f"Its WCSS is at most {self.excess:.1%} above the optimum, by Ding and He's lower "
-                f"bound of {number(self.lower_bound)}."
-            )
-        else:
-            quality = "Ding and He's lower bound is zero for this k, so it says nothing here."
-        repaired = f" Repaired: {plural(self.repairs, 'empty cluster')}." if self.repairs else ""
-        return [f"Found by {self._how()}. {quality}{repaired}"]
+    def _details(self) -> Record:
+        return {"exact": self.exact, "repairs": self.repairs, "lower_bound": self.lower_bound}
 
-    def _methods(self) -> str:
-        clusters = plural(self.k, "cluster")
-        return f"The rows were divided into {clusters} by k-means, using {self._how()}."
+    @classmethod
+    def _from_details(cls, details: Record) -> dict[str, Any]:
+        bound = float(details["lower_bound"])
+        return {"exact": details["exact"], "repairs": details["repairs"], "_saved_bound": bound}
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -96,18 +77,23 @@ class RKMeansResult(KMeansResult):
     ifault: int | None
     """R's `ifault`: 2 at the iteration limit, 4 at the quick-transfer limit."""
 
-    def _title(self) -> str:
-        return f"k-means as in R: {plural(self.k, 'cluster')}"
+    def _wording(self) -> Wording:
+        method = words.r_method(self.settings, self.iterations)
+        return words.wording("k-means as in R", self.k, method, self._quality())
 
-    def _how(self) -> str:
-        settings = self.settings
-        start = (
-            f"{plural(settings['nstart'], 'random start')} after set.seed({settings['seed']})"
-            if settings["init"] is None
-            else "the given centres"
-        )
-        steps = plural(self.iterations, "iteration")
-        return f"R's {settings['algorithm']} algorithm from {start}, in {steps}"
+    def _r_script(self) -> RScript:
+        given = {name: self.settings[name] for name in ("seed", "nstart", "iter_max", "algorithm")}
+        given |= {"as_in_r": True, "start": self.k if self._start is None else self._start}
+        ours = claimed(self, *_BOUND, "iterations", "ifault")
+        return clustering_script(self, "kmeans", given, ours)
+
+    def _details(self) -> Record:
+        return super()._details() | {"iterations": self.iterations, "ifault": self.ifault}
+
+    @classmethod
+    def _from_details(cls, details: Record) -> dict[str, Any]:
+        own = {name: details[name] for name in ("iterations", "ifault")}
+        return super()._from_details(details) | own
 
     def _particulars(self) -> dict[str, Any]:
         return {"iterations": self.iterations}

@@ -1,10 +1,14 @@
 """Reads a saved result."""
 
+from typing import Any
+
+from pcakm.engine.assigner import Record
 from pcakm.io.writing import PathLike
 from pcakm.results import saving
 from pcakm.results.clustering import Clustering
 from pcakm.results.kmeans import KMeansResult, RKMeansResult
 from pcakm.results.mixture import MixtureResult
+from pcakm.results.record import restored_fields
 from pcakm.results.search import SearchResult
 
 _KINDS = {kind.kind: kind for kind in (SearchResult, KMeansResult, RKMeansResult, MixtureResult)}
@@ -23,4 +27,9 @@ def load(path: PathLike) -> Clustering:
     >>> pcakm.load("model.json").predict(iris.head(2)).tolist()
     [2, 2]
     """
-    return saving.restore(path, _KINDS)
+    return saving.restore(path, _built)
+
+
+def _built(record: Record) -> Clustering:
+    kind: Any = _KINDS[record["kind"]]
+    return kind(**restored_fields(record), **kind._from_details(record["details"]))

@@ -1,15 +1,26 @@
 """The result of `pcakm.gmm`."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
+from pcakm.engine.arrays import Floats, Ints
+from pcakm.engine.assigner import Record
+from pcakm.errors import InputError
+from pcakm.mixture.assigner import MostProbable
 from pcakm.mixture.model import Mixture, MixtureFit
+from pcakm.report.clusters import Wording
 from pcakm.report.document import Exhibit, Piece, number, plural
-from pcakm.results.clustering import Clustering, Drawing
+from pcakm.report.r_script import RScript
+from pcakm.results.clustering import Clustering
+from pcakm.results.drawings import Drawing
+from pcakm.results.model import row_table
 from pcakm.results.pca import component_names
+from pcakm.results.r_export import MAX_CELLS, claimed, clustering_script
+from pcakm.table.source import Source
 from pcakm.table.table import open_new
 
 _SCORES = ("loglik", "parameters", "bic", "aic", "icl")
@@ -53,13 +64,15 @@ class MixtureResult(Clustering):
         """A row per component: its mean, in the user's units."""
         model = self._model
         return pd.DataFrame(
-            model.space.restore(model.centres[model.order]), model.index, self._variables
+            model.encoding.space.restore(self._mixture.means[model.order]),
+            model.index,
+            self._variables,
         )
 
     @property
     def covariances(self) -> pd.DataFrame:
         """Each component's covariance matrix, in the user's units or in the leading components."""
-        space, matrices = self._model.space, self._mixture.covariances[self._model.order]
+        space, matrices = self._model.encoding.space, self._mixture.covariances[self._model.order]
         names = self._variables if space.basis is None else component_names(space.width)
         if space.basis is None:
             matrices = matrices * np.outer(space.scale, space.scale)
@@ -69,7 +82,7 @@ class MixtureResult(Clustering):
     @property
     def probabilities(self) -> Any:
         """Each cluster's probability for each row, on the user's index."""
-        return self._rows("probabilities").table.source.per_row(self._model.probabilities)
+        return self._probabilities(self._rows("probabilities").table.source)
 
     @property
     def uncertainty(self) -> Any:
@@ -86,16 +99,16 @@ class MixtureResult(Clustering):
 
     def predict_probabilities(self, new: Any) -> Any:
         """Each cluster's probability for each row of another table."""
-        return open_new(new, self._model.recipe).per_row(self._model.probabilities)
+        return self._probabilities(open_new(new, self._model.encoding))
 
     @property
     def _mixture(self) -> Mixture:
-        assert self._model.mixture is not None
-        return self._model.mixture
+        assert isinstance(self._model.assigner, MostProbable)
+        return self._model.assigner.mixture
 
     @property
     def _where(self) -> str:
-        space = self._model.space
+        space = self._model.encoding.space
         return (
             ""
             if space.basis is None
@@ -160,3 +173,61 @@ class MixtureResult(Clustering):
         return super()._drawings() | {
             "criteria": lambda ax: curves.criteria(self.criteria, chosen, ax)
         }
+
+    def _r_script(self) -> RScript:
+        components, criteria = self.settings["components"], self.criteria
+        if (cells := criteria["k"].sum() * self._model.encoding.space.width**2) > MAX_CELLS:
+            raise InputError(
+                f"A check in R holds every model's covariances, here {cells:,} numbers, and the "
+                f"limit is {MAX_CELLS:,}. Check a fit with fewer k, or fewer components."
+            )
+        given = {
+            "covariance": self.covariance,
+            "components": components,
+            "criterion": self.settings["criterion"],
+            "ks": criteria["k"],
+            "kinds": tuple(criteria["covariance"]),
+        }
+        scores = "loglik", "parameters", "bic", "aic", "icl"
+        ours = claimed(self, *scores, "proportions", "covariances", "probabilities", "uncertainty")
+        ours |= {
+            "criteria": criteria[list(scores)],
+            "loadings": self.pca.loadings if components else None,
+            "model": _parameters(self._mixture, self._model.order),
+            "grid": [
+                _parameters(fit.mixture, slice(None)) if fit.mixture else {} for fit in self._grid
+            ],
+        }
+        return clustering_script(self, "mixture", given, ours)
+
+    def _wording(self) -> Wording:
+        return Wording(self._title(), self._account(), self._methods())
+
+    def _details(self) -> Record:
+        grid = [vars(fit) | {"mixture": None} for fit in self._grid]
+        return {name: getattr(self, name) for name in _SCORES} | {"grid": grid}
+
+    @classmethod
+    def _from_details(cls, details: Record) -> dict[str, Any]:
+        def scores(fit: Record) -> Record:
+            return {name: (int if name == "parameters" else float)(fit[name]) for name in _SCORES}
+
+        grid = tuple(MixtureFit(**fit | scores(fit)) for fit in details["grid"])
+        return scores(details) | {"_grid": grid}
+
+    def _probabilities(self, source: Source) -> Any:
+        model = self._model
+        compute = partial(_by_cluster, self._mixture, model.order)
+        return source.per_row(partial(row_table, model.encoding, compute, model.index))
+
+
+def _by_cluster(mixture: Mixture, order: Ints, points: Floats) -> Floats:
+    return mixture.posterior(points)[0][order]
+
+
+def _parameters(mixture: Mixture, order: Ints | slice) -> Record:
+    return {
+        "proportions": mixture.proportions[order],
+        "means": mixture.means[order],
+        "covariances": list(mixture.covariances[order]),
+    }

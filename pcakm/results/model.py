@@ -8,22 +8,19 @@ import numpy as np
 import pandas as pd
 
 from pcakm.engine.arrays import Floats, Ints, Mask
-from pcakm.engine.space import Space
-from pcakm.k_means.fit import assign
-from pcakm.mixture.model import Mixture
-from pcakm.table.recipe import Recipe
+from pcakm.engine.assigner import Assigner
+from pcakm.table.encoding import Encoding
+from pcakm.table.names import unused_name
 from pcakm.table.source import Part
 
 
 @dataclass(frozen=True)
 class Model:
-    """A row is read by `recipe`, projected into `space`, and given to a centre or a component."""
+    """The encoding turns a row into a point, and the assigner gives that point a cluster."""
 
-    recipe: Recipe
-    space: Space
-    centres: Floats
-    order: Ints  # the centre of each cluster; ties between centres fall as they did in the fit
-    mixture: Mixture | None = None
+    encoding: Encoding
+    assigner: Assigner
+    order: Ints  # the assigner's number for each cluster; ties fall as they did in the fit
     names: tuple[Hashable, ...] | None = None
 
     @property
@@ -31,21 +28,26 @@ class Model:
         """The clusters' names, or their numbers from 1."""
         return pd.Index(self.names or range(1, len(self.order) + 1), name="cluster")
 
-    def assign(self, columns: Floats) -> Ints:
+    def assign(self, values: Floats) -> Ints:
         """The cluster, from 0, of each row of values in the user's units."""
-        return self.assign_projected(self.space.project(columns))
+        return self.assign_points(self.encoding.points(values))
 
-    def assign_projected(self, points: Floats) -> Ints:
-        if self.mixture:
-            picks = self.mixture.posterior(points)[0].argmax(axis=0)
-        else:
-            picks = assign(points, self.centres)
-        return np.argsort(self.order)[picks]
+    def assign_points(self, points: Floats) -> Ints:
+        return np.argsort(self.order)[self.assigner.assign(points)]
 
     def labels(self, part: Part) -> pd.Series:
-        """Each row's cluster, missing where the row has gaps."""
-        columns, usable = self.recipe.complete(part)
-        return self.as_labels(self.assign(columns), usable, part.frame.index)
+        """Each row's cluster, missing where the row cannot be placed."""
+        values, usable = self.encoding.placeable(part)
+        return self.as_labels(self.assign(values), usable, part.frame.index)
+
+    def augmented(self, part: Part) -> pd.DataFrame:
+        """The rows with their clusters, and whatever else the assigner has to say of them."""
+        values, usable = self.encoding.placeable(part)
+        points = self.encoding.points(values)
+        notes = self.assigner.annotations(points)
+        labels = self.as_labels(self.assign_points(points), usable, part.frame.index)
+        added = {name: spread(each, usable, np.nan) for name, each in notes.items()}
+        return with_columns(part.frame, {"cluster": labels.array} | added)
 
     def as_labels(self, codes: Ints, usable: Mask | None, index: pd.Index) -> pd.Series:
         codes = spread(codes, usable, -1)
@@ -55,25 +57,23 @@ class Model:
             pd.arrays.IntegerArray(codes + 1, codes < 0), index, name="cluster", copy=False
         )
 
-    def probabilities(self, part: Part) -> pd.DataFrame:
-        """Each cluster's probability for each row, under the mixture."""
-        assert self.mixture is not None
-        posterior = self.mixture.posterior
-
-        def by_cluster(columns: Floats) -> Floats:
-            return posterior(self.space.project(columns))[0][self.order]
-
-        return row_table(self.recipe, by_cluster, self.index, part)
-
 
 def row_table(
-    recipe: Recipe, compute: Callable[[Floats], Floats], names: pd.Index, part: Part
+    encoding: Encoding, compute: Callable[[Floats], Floats], names: pd.Index, part: Part
 ) -> pd.DataFrame:
-    """The columns that `compute` makes of the usable rows, on the user's index."""
-    columns, usable = recipe.complete(part)
-    return pd.DataFrame(
-        spread(compute(columns), usable, np.nan).T, part.frame.index, names, copy=False
-    )
+    """The columns that `compute` makes of the usable rows' points, on the user's index."""
+    values, usable = encoding.placeable(part)
+    columns = spread(compute(encoding.points(values)), usable, np.nan)
+    return pd.DataFrame(columns.T, part.frame.index, names, copy=False)
+
+
+def with_columns(frame: pd.DataFrame, columns: dict[str, Any]) -> pd.DataFrame:
+    """A copy of the user's rows with more columns, none of which replaces one of theirs."""
+    frame = frame.copy()
+    for wanted, column in columns.items():
+        name, levels = unused_name(wanted, frame.columns), frame.columns.nlevels
+        frame[(name, *[""] * (levels - 1)) if levels > 1 else name] = column
+    return frame
 
 
 def spread(values: Any, usable: Mask | None, gap: float) -> Any:

@@ -11,6 +11,7 @@ from pcakm.components.pca import Components
 from pcakm.components.retention import chance_eigenvalues
 from pcakm.engine.arrays import Floats
 from pcakm.io.writing import PathLike, write_text
+from pcakm.k_means.centres import Centres
 from pcakm.report.document import Exhibit, Summary
 from pcakm.report.intake import describe_intake
 from pcakm.results.model import Model, row_table
@@ -72,7 +73,7 @@ class PCAResult:
     @property
     def loadings(self) -> pd.DataFrame:
         """V, a row per variable, as R's `prcomp(x)$rotation`."""
-        variables = pd.Index(self._prepared.table.recipe.variables, tupleize_cols=False)
+        variables = pd.Index(self._prepared.table.encoding.variables, tupleize_cols=False)
         return pd.DataFrame(self._components.space.basis, variables, self._names, copy=True)
 
     @property
@@ -82,7 +83,7 @@ class PCAResult:
 
     def transform(self, new: Any) -> Any:
         """The scores of other rows, as R's `predict(p, new)`. Columns are matched by name."""
-        return self._project(open_new(new, self._prepared.table.recipe))
+        return self._project(open_new(new, self._prepared.table.encoding))
 
     def n_components(self, rule: float | str = 0.8) -> int:
         """How many components to keep.
@@ -107,7 +108,7 @@ class PCAResult:
     def split(self) -> Any:
         """Ding and He's two clusters: 1 where the first score is zero or less, else 2."""
         table, space = self._prepared.table, self._components.space.leading(1)
-        sides = Model(table.recipe, space, np.array([[-1.0], [1.0]]), np.arange(2))
+        sides = Model(table.encoding.into(space), Centres(np.array([[-1.0], [1.0]])), np.arange(2))
         return table.source.per_row(sides.labels)
 
     def tidy(self) -> pd.DataFrame:
@@ -121,7 +122,7 @@ class PCAResult:
         return Summary(
             "Principal components",
             [
-                describe_intake(table.intake, table.recipe.variables, self.scaled),
+                describe_intake(table.intake, table.encoding, self.scaled),
                 Exhibit("Components", self.tidy().set_index("component")),
                 Exhibit("Loadings of the leading components", self.loadings.iloc[:, :6]),
                 f"Components to keep: {self.n_components(0.8)} for 80% of the variance, "
@@ -151,15 +152,16 @@ class PCAResult:
         """Up to two scores, with their shares in their names."""
         count = min(2, self._components.rank)
         names = [f"{name} ({share:.0%})" for name, share in self.explained.iloc[:count].items()]
-        return pd.DataFrame(self._components.space.leading(count).project(columns).T, columns=names)
+        encoding = self._prepared.table.encoding.into(self._components.space.leading(count))
+        return pd.DataFrame(encoding.points(columns).T, columns=names)
 
     @cached_property
     def _scores(self) -> Any:
         return self._project(self._prepared.table.source)
 
     def _project(self, source: Source) -> Any:
-        recipe, project = self._prepared.table.recipe, self._components.space.project
-        return source.per_row(partial(row_table, recipe, project, self._names))
+        encoding = self._prepared.table.encoding.into(self._components.space)
+        return source.per_row(partial(row_table, encoding, np.asarray, self._names))
 
     @property
     def _names(self) -> pd.Index:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pcakm.engine.arrays import Mask
-from pcakm.engine.moments import Moments, merge, present_moments
+from pcakm.engine.moments import Moments, group_moments, merge
 from pcakm.engine.rows import Block
 from pcakm.report.document import Exhibit, Piece, Summary, figures
 from pcakm.results.fitted import Fitted, Labeller
@@ -98,15 +98,13 @@ def profile_of_moments(
     clusters: Moments, index: pd.Index, variables: tuple[Hashable, ...], intake: Intake
 ) -> Profile:
     """The profile of the clustered variables alone, which needs no rows."""
-    masses = np.tile(clusters.masses, len(variables))
-    flat = Moments(masses, clusters.means.T.reshape(-1, 1), clusters.squares.T.reshape(-1, 1))
-    return _profile(flat, intake.sizes(clusters.masses), index, variables, [], {})
+    return _profile(clusters, intake.sizes(clusters.masses), index, variables, [], {})
 
 
 def profile_of_rows(fitted: Fitted) -> Profile:
     """The profile of every column that can describe the clusters. Gaps are passed over."""
     table, model = fitted.table, fitted.labeller.model
-    head, intake, variables = table.source.head, table.intake, model.recipe.variables
+    head, intake, variables = table.source.head, table.intake, model.encoding.variables
     skipped = {
         name for name, why in intake.set_aside if why in ("identifier", "constant", "weights")
     }
@@ -142,7 +140,7 @@ def _describe(
 ) -> tuple[np.ndarray, Moments, list[pd.DataFrame | None]]:
     labels, k = labeller(block), len(labeller.model.order)
     rows = slice(None) if used is None else used
-    values = [column[rows] for column in labeller.model.recipe.values(part)[0]]
+    values = list(block.columns)
     values += [floats(part.frame[name])[rows] for name in numeric]
 
     def crosstab(name: Hashable) -> pd.DataFrame | None:
@@ -156,7 +154,7 @@ def _describe(
         counts = np.bincount(codes[rows] * k + labels, block.weights, len(levels) * k)
         return pd.DataFrame(counts.reshape(-1, k), pd.Index(list(levels), dtype=object))
 
-    moments = present_moments(values, block.weights, labels, k)
+    moments = group_moments(Block(np.array(values), block.weights), labels, k)
     return np.bincount(labels, block.weights, k), moments, [crosstab(name) for name in categories]
 
 
@@ -178,23 +176,21 @@ def _in_order(counts: pd.DataFrame, column: pd.Series) -> pd.DataFrame:
 
 
 def _profile(
-    flat: Moments,
+    moments: Moments,
     sizes: np.ndarray,
     index: pd.Index,
     variables: tuple[Hashable, ...],
     others: list[Hashable],
     crosstabs: dict[Hashable, pd.DataFrame],
 ) -> Profile:
-    """`flat` holds one group for each column and cluster, column by column."""
-    names, k = pd.Index([*variables, *others], tupleize_cols=False), len(index)
-    overall = merge([flat.take(np.arange(cluster, len(flat.masses), k)) for cluster in range(k)])
-    means = np.where(flat.masses > 0, flat.means[:, 0], np.nan).reshape(-1, k).T
-    spreads = overall.deviations[:, 0]
-    contrasts = (means - overall.means[:, 0]) / np.where(spreads > 0, spreads, np.nan)
+    names, overall = pd.Index([*variables, *others], tupleize_cols=False), moments.pooled()
+    means = np.where(moments.present > 0, moments.means, np.nan)
+    spreads = overall.deviations
+    contrasts = (means - overall.means) / np.where(spreads > 0, spreads, np.nan)
     return Profile(
         pd.Series(sizes, index, name="size"),
         pd.DataFrame(means, index, names),
-        pd.DataFrame(flat.deviations.reshape(-1, k).T, index, names),
+        pd.DataFrame(moments.deviations, index, names),
         pd.DataFrame(contrasts, index, names),
         crosstabs,
         variables,

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar
 
+import numpy as np
 import pandas as pd
 
 from pcakm.choose.criteria import calinski_harabasz, gap_statistic, mean_silhouettes
@@ -10,16 +11,21 @@ from pcakm.choose.curve import Curve
 from pcakm.choose.decision import Decision
 from pcakm.choose.elbow import curvature, peak_k
 from pcakm.engine.arrays import Floats
+from pcakm.engine.assigner import Record
+from pcakm.report.clusters import Wording
 from pcakm.report.document import Exhibit, Piece, plural
-from pcakm.results import saving
-from pcakm.results.clustering import Clustering, Drawing
-from pcakm.results.kmeans import ENGINE
+from pcakm.report.kmeans import ENGINE
+from pcakm.report.r_script import RScript
+from pcakm.results.clustering import Clustering
+from pcakm.results.drawings import Drawing
 from pcakm.results.pca import component_table
+from pcakm.results.r_export import claimed, clustering_script, model_centres
 from pcakm.table import limits
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_DECIDED = "space", "k", "met", "reason", "widen"
 _RULES = {
     "auto": "the density between neighbouring clusters",
     "curvature": "the greatest curvature of the explained variance",
@@ -39,8 +45,8 @@ class SearchResult(Clustering):
     _local: dict[str, Floats]
     _shares: dict[str, float]
     _singular_values: Floats
-    _curves: dict[str, Curve] = field(default_factory=dict, metadata=saving.NOT_SAVED)
-    _evidence: dict[str, pd.DataFrame] = field(default_factory=dict, metadata=saving.NOT_SAVED)
+    _curves: dict[str, Curve] = field(default_factory=dict)
+    _evidence: dict[str, pd.DataFrame] = field(default_factory=dict)
 
     @property
     def space(self) -> str:
@@ -218,4 +224,44 @@ class SearchResult(Clustering):
             "local": together("local"),
             "global": together("global"),
             "evidence": lambda ax: curves.evidence(self.evidence(), self.space, self.k, ax),
+        }
+
+    def _r_script(self) -> RScript:
+        def width(space: str) -> int:
+            return 0 if space == "SO" else int(space.removeprefix("PC1:"))
+
+        names = "threshold", "k_max", "measure", "elbow", "paper"
+        curves = "components", "local_ev", "global_ev", "curvature"
+        ours = claimed(self, "elbows", "met", "widen", "k_needed", *curves) | {
+            "space": width(self.space),
+            "spaces": np.array([width(space) for space in self.local_ev.columns]),
+            "global_explained": self.glance()["global_explained"],
+            "loadings": self.pca.loadings,
+            "model": model_centres(self),
+            "grid": [list(curve.centres) for curve in self._curves.values()],
+        }
+        given = {name: self.settings[name] for name in names}
+        return clustering_script(self, "search", given, ours)
+
+    def _wording(self) -> Wording:
+        return Wording(self._title(), self._account(), self._methods())
+
+    def _details(self) -> Record:
+        decision = self._decision
+        spaces = [
+            {"name": name, "share": self._shares[name], "local": self._local[name], "elbow": k}
+            for name, k in decision.elbows.items()
+        ]
+        chosen = {name: getattr(decision, name) for name in _DECIDED}
+        return {"spaces": spaces, "singular_values": self._singular_values} | chosen
+
+    @classmethod
+    def _from_details(cls, details: Record) -> dict[str, Any]:
+        spaces = {space["name"]: space for space in details["spaces"]}
+        elbows = {name: space["elbow"] for name, space in spaces.items()}
+        return {
+            "_decision": Decision(elbows=elbows, **{name: details[name] for name in _DECIDED}),
+            "_local": {name: np.array(space["local"], float) for name, space in spaces.items()},
+            "_shares": {name: space["share"] for name, space in spaces.items()},
+            "_singular_values": np.array(details["singular_values"], float),
         }

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from pcakm.engine.arrays import Floats
 from pcakm.engine.moments import Moments
 
@@ -47,7 +45,7 @@ class SumsOfSquares:
 
 def split_squares(clusters: Moments, scale: Floats, weight_unit: float) -> tuple[Floats, float]:
     """The within sums by cluster, and the between sum, once each column is divided by `scale`."""
-    factors, masses = weight_unit / scale**2, clusters.masses
-    offsets = clusters.means - clusters.means[masses.argmax()]
-    offsets -= masses @ offsets / masses.sum()
-    return clusters.squares @ factors, float(masses @ np.square(offsets) @ factors)
+    factors, present = weight_unit / scale**2, clusters.present
+    offsets = clusters.means - clusters.means[clusters.masses.argmax()]
+    offsets -= (present * offsets).sum(axis=0) / present.sum(axis=0)
+    return clusters.squares @ factors, float((present * offsets**2).sum(axis=0) @ factors)

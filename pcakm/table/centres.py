@@ -13,7 +13,7 @@ from pcakm.table.table import Table
 
 def read_centres(given: Any, table: Table, k: int | None) -> Floats:
     """A row per centre, with the table's variables. A DataFrame's are matched by name."""
-    variables = table.recipe.variables
+    variables = table.encoding.variables
     if isinstance(given, pd.DataFrame) and not isinstance(given.columns, pd.RangeIndex):
         given = given.iloc[:, find_columns(given.columns, variables)]
     try:

@@ -18,7 +18,7 @@ from pcakm.table.source import Outcome, Part, split
 class DaskSource:
     """Reads the partitions afresh in each pass, on whichever scheduler is active."""
 
-    lazy, whole = True, None
+    lazy = True
 
     def __init__(self, frame: Any, weights: Hashable | None = None) -> None:
         self.frame, self._weights = frame, weights

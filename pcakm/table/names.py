@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Hashable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -46,3 +47,8 @@ def unused_name(name: str, taken: pd.Index) -> str:
         name if number == 1 else f"{name}_{number}" for number in range(1, len(taken) + 2)
     )
     return next(candidate for candidate in candidates if candidate not in taken)
+
+
+def restored_name(saved: Any) -> Any:
+    """A name, or a tuple of them, as it was before JSON made lists of its tuples."""
+    return tuple(map(restored_name, saved)) if isinstance(saved, list) else saved

@@ -25,7 +25,7 @@ class Prepared:
     @classmethod
     def of(cls, table: Table, hold_up_to: int = 0, merge: bool = True) -> "Prepared":
         """Hold at least `hold_up_to` rows whole and, if `merge`, merge their repeats."""
-        count, width = table.intake.used, len(table.recipe.variables)
+        count, width = table.intake.used, len(table.encoding.variables)
         limit = max(held_rows(width), hold_up_to)
         limits.fits_in_memory(
             3 * min(count, limit) * width,
@@ -69,7 +69,7 @@ def _check_pca_shape(shape: tuple[Any, ...]) -> None:
 
 def _check_pca_size(table: Table) -> None:
     """Refuse a table whose components would take hours or not fit in memory."""
-    count, width = table.intake.used, len(table.recipe.variables)
+    count, width = table.intake.used, len(table.encoding.variables)
     _check_pca_shape((count, width))
     side = count if count <= held_rows(width) and count < 2 * width else width
     what = f"PCA of {count:,} rows by {width:,} columns"

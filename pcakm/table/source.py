@@ -41,10 +41,6 @@ class Source(Protocol):
     @property
     def lazy(self) -> bool: ...
 
-    @property
-    def whole(self) -> Part | None:
-        """The table as one part, if it is short and in memory."""
-
     def map(self, task: Callable[[Part], Outcome]) -> list[Outcome]:
         """`task` of each part, in row order: one pass."""
 
@@ -73,11 +69,11 @@ class MemorySource:
         self.frame = self.head = frame
         self._weights = weights
         short = len(frame) <= held_rows(max(frame.shape[1], 1))
-        self.whole = Part(frame, weights, (0, 0)) if short else None
+        self._whole = Part(frame, weights, (0, 0)) if short else None
 
     def map(self, task: Callable[[Part], Outcome]) -> list[Outcome]:
-        if self.whole:
-            return [task(self.whole)]
+        if self._whole:
+            return [task(self._whole)]
         parts = split(self.frame, self._weights)
         # Each task gets a memo of its own, so that its conversions are freed as soon as it ends.
         return run_all(lambda part: task(replace(part, memo={})), parts, "Reading rows")

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from pcakm.engine.arrays import Floats, Ints, Mask
+from pcakm.table.encoding import Encoding
 from pcakm.table.kinds import TextCensus
-from pcakm.table.recipe import Recipe
 from pcakm.table.source import Part, Source
 
 _JUDGED_ROWS = 64  # enough to see that a column is not whole numbers, or does not count rows
@@ -63,13 +63,13 @@ class Survey:
         return sum(self.used.values())
 
 
-def survey(source: Source, recipe: Recipe, texts: list[Hashable], impute: bool) -> Survey:
-    """Survey the recipe's variables and the `texts` columns, in one pass."""
-    return reduce(Survey.__add__, source.map(partial(_survey_part, recipe, texts, impute)))
+def survey(source: Source, encoding: Encoding, texts: list[Hashable], impute: bool) -> Survey:
+    """Survey the encoding's variables and the `texts` columns, in one pass."""
+    return reduce(Survey.__add__, source.map(partial(_survey_part, encoding, texts, impute)))
 
 
-def _survey_part(recipe: Recipe, texts: list[Hashable], impute: bool, part: Part) -> Survey:
-    values, no_gaps = recipe.values(part)
+def _survey_part(encoding: Encoding, texts: list[Hashable], impute: bool, part: Part) -> Survey:
+    values, no_gaps = encoding.values(part)
     width, rows = values.shape
     weights = np.ones(rows) if part.weights is None else part.weights
     gaps, blank, placed, sums = np.zeros(width, np.int64), 0, rows, np.zeros((2, width))

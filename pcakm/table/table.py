@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from pcakm.engine.arrays import Ints, Mask
+from pcakm.engine.assigner import Record
 from pcakm.engine.rows import Block, Sums, stack
 from pcakm.engine.sample import positional_draws
 from pcakm.errors import InputError
+from pcakm.table.encoding import Encoding
 from pcakm.table.kinds import is_identifier
-from pcakm.table.names import find_columns, listed
+from pcakm.table.names import find_columns, listed, restored_name
 from pcakm.table.opening import is_labelled, open_source
-from pcakm.table.recipe import Recipe
 from pcakm.table.source import Part, Source
 from pcakm.table.survey import Survey, survey
 from pcakm.table.variables import Columns, candidates, find_constants, find_identifiers, refuse_gaps
@@ -38,50 +39,79 @@ class Intake:
         """Sums of the engine's weights as the user knows them: counts, or sums of weights."""
         return masses.astype(int) if self.counts else masses * self.weight_unit
 
+    def record(self) -> Record:
+        return {
+            "rows": self.rows,
+            "used": self.used,
+            "incomplete": self.incomplete,
+            "imputed": self.imputed,
+            "set_aside": self.set_aside,
+            "weights": self.weights,
+            "counts": self.counts,
+            "weight_unit": self.weight_unit,
+        }
+
+    @classmethod
+    def from_record(cls, record: Record) -> "Intake":
+        return cls(
+            rows=record["rows"],
+            used=record["used"],
+            incomplete=record["incomplete"],
+            imputed=record["imputed"],
+            set_aside=restored_name(record["set_aside"]),
+            weights=record["weights"],
+            counts=record["counts"],
+            weight_unit=record["weight_unit"],
+        )
+
 
 @dataclass(frozen=True)
 class Table:
-    """The usable rows of a source, as blocks in the user's units and order."""
+    """The usable rows of a source, as blocks in the user's order."""
 
     source: Source
-    recipe: Recipe
+    encoding: Encoding
     intake: Intake
-    _needed: Source  # the same, but reading only the recipe's columns
+    _needed: Source  # the same, but reading only the encoding's columns
     _starts: dict[tuple[int, int], int]
 
     def map(self, task: Callable[[Block], Sums]) -> list[Sums]:
-        return self.map_parts(partial(_on_block, task))
+        """`task` of each block of features."""
+        return self.map_parts(partial(_on_block, self.encoding, task))
 
     def map_parts(
         self, task: Callable[[Part, Block, Mask | None], Sums], all_columns: bool = False
     ) -> list[Sums]:
-        """`task` of each part, its block, and which of its rows that holds; None means all."""
-        reader = partial(_on_part, self.recipe, self.intake.weight_unit, self._starts, task)
+        """`task` of each part, its block of values, and which rows that holds; None means all."""
+        reader = partial(_on_part, self.encoding, self.intake.weight_unit, self._starts, task)
         return (self.source if all_columns else self._needed).map(reader)
 
     def preview(self, size: int) -> tuple[Block, Ints]:
-        """All the rows or a random `size` or so, and their positions among the rows used."""
-        blocks, positions = zip(*self.map(partial(_drawn, size / self.intake.used)), strict=True)
+        """The values of all the rows or a random `size` or so, and their places among them."""
+        drawn = self.map_parts(partial(_drawn, size / self.intake.used))
+        blocks, positions = zip(*drawn, strict=True)
         return stack(list(blocks)), np.concatenate(positions)
 
 
-def _drawn(share: float, block: Block) -> tuple[Block, Ints]:
+def _drawn(share: float, part: Part, block: Block, used: Mask | None) -> tuple[Block, Ints]:
     kept = np.flatnonzero(positional_draws(block, 0) < share)
     return block.take(kept), block.start + kept
 
 
-def _on_block(task: Callable[[Block], Sums], part: Part, block: Block, used: Mask | None) -> Sums:
-    return task(block)
+def _on_block(
+    encoding: Encoding, task: Callable[[Block], Sums], part: Part, block: Block, used: Mask | None
+) -> Sums:
+    return task(replace(block, columns=encoding.features(block.columns)))
 
 
 def _on_part(
-    recipe: Recipe,
+    encoding: Encoding,
     weight_unit: float,
     starts: dict[tuple[int, int], int],
     task: Callable[[Part, Block, Mask | None], Sums],
     part: Part,
 ) -> Sums:
-    columns, used = recipe.complete(part)
+    columns, used = encoding.placeable(part)
     if part.weights is None:
         return task(part, Block(columns, np.ones(columns.shape[1]), starts[part.key]), used)
     positive = part.weights > 0
@@ -109,12 +139,10 @@ def read_table(
     if not isinstance(impute, bool | np.bool_):
         raise InputError(f"impute must be True (fill gaps with means) or False, not {impute!r}.")
     source, weight_name = open_source(data, weights, keep=True)
-    recipe, set_aside = candidates(source.head, columns, weight_name)
-    if as_in_r and columns is None and (table := _without_survey(source, recipe, set_aside)):
-        return table
+    encoding, set_aside = candidates(source.head, columns, weight_name)
     choosing = columns is None and is_labelled(data) and not as_in_r
     texts = [name for name, kind in set_aside.items() if kind == "text" and columns is None]
-    found = survey(source.narrow([*recipe.inputs, *texts]), recipe, texts, impute)
+    found = survey(source.narrow([*encoding.inputs, *texts]), encoding, texts, impute)
     for name, census in found.texts.items():
         if not is_identifier(name, whole=True, counts_rows=False, rows=found.rows):
             census.refuse_numbers(name)
@@ -122,60 +150,48 @@ def read_table(
         raise InputError(
             "The table is empty: it has no rows. Check the filter or file it came from."
         )
-    if not recipe.variables:
+    if not encoding.variables:
         raise InputError(
             f"The table has no numeric column; it has {listed(source.head.columns.tolist())}. "
             "Convert the measurements to numbers."
         )
 
     def drop(unwanted: Mask, why: str) -> None:
-        nonlocal recipe, found
+        nonlocal encoding, found
         if not unwanted.any():
             return
-        set_aside.update({recipe.variables[place]: why for place in np.flatnonzero(unwanted)})
-        recipe = recipe.keep(~unwanted)
+        set_aside.update({encoding.variables[place]: why for place in np.flatnonzero(unwanted)})
+        encoding = encoding.keep(~unwanted)
         if found.gaps[unwanted].any() or found.gaps[~unwanted].all():  # the usable rows may change
-            found = survey(source.narrow(recipe.inputs), recipe, [], impute)
+            found = survey(source.narrow(encoding.inputs), encoding, [], impute)
         else:
             found = found.keep(~unwanted)
 
-    if choosing and not (identifiers := find_identifiers(recipe, found)).all():
+    if choosing and not (identifiers := find_identifiers(encoding, found)).all():
         drop(identifiers, "identifier")
-    refuse_gaps(recipe, found, impute)
-    constant = find_constants(recipe, found, as_in_r)
+    refuse_gaps(encoding, found, impute)
+    constant = find_constants(encoding, found, as_in_r)
     if choosing or varying:
         drop(constant, "constant")
     if impute:
-        recipe = replace(recipe, fill=tuple((found.sums[0] / found.sums[1]).tolist()))
+        encoding = replace(encoding, fill=tuple((found.sums[0] / found.sums[1]).tolist()))
     named = "" if weight_name is None else str(weight_name)
-    return _table(source, recipe, found, set_aside, None if weights is None else named)
+    return _table(source, encoding, found, set_aside, None if weights is None else named)
 
 
-def _without_survey(source: Source, recipe: Recipe, set_aside: dict[Hashable, str]) -> Table | None:
-    """A short table with no gaps and no text, whose survey would take longer than R's whole fit."""
-    part = source.whole
-    if not part or not recipe.variables or "text" in set_aside.values():
-        return None
-    values, no_gaps = recipe.values(part, numeric=True)
-    if not no_gaps or (rows := values.shape[1]) < 2:
-        return None
-    intake = Intake(rows, rows, 0, 0, tuple(set_aside.items()), None, True, 1.0)
-    return Table(source, recipe, intake, source, {part.key: 0})
-
-
-def read_new(data: Any, recipe: Recipe, weights: Any = None) -> Table:
-    """Other rows, read by a fitted model's recipe."""
-    source = open_new(data, recipe, weights)
-    found = survey(source.narrow(recipe.inputs), recipe, [], recipe.fill is not None)
+def read_new(data: Any, encoding: Encoding, weights: Any = None) -> Table:
+    """Other rows, read by a fitted model's encoding."""
+    source = open_new(data, encoding, weights)
+    found = survey(source.narrow(encoding.inputs), encoding, [], encoding.fill is not None)
     if not found.count:
-        raise InputError(f"No row has a value in each of {listed(recipe.inputs)}.")
-    return _table(source, recipe, found, {}, None if weights is None else "")
+        raise InputError(f"No row has a value in each of {listed(encoding.inputs)}.")
+    return _table(source, encoding, found, {}, None if weights is None else "")
 
 
-def open_new(data: Any, recipe: Recipe, weights: Any = None) -> Source:
+def open_new(data: Any, encoding: Encoding, weights: Any = None) -> Source:
     """The source of other rows. Columns are matched by name; an array's, by position."""
     source, _ = open_source(data, weights)
-    names = recipe.inputs
+    names = encoding.inputs
     if not is_labelled(data) and not all(isinstance(name, int) for name in names):
         if source.head.shape[1] != len(names):
             raise InputError(
@@ -189,12 +205,12 @@ def open_new(data: Any, recipe: Recipe, weights: Any = None) -> Source:
 
 def _table(
     source: Source,
-    recipe: Recipe,
+    encoding: Encoding,
     found: Survey,
     set_aside: dict[Hashable, str],
     weights: str | None,
 ) -> Table:
-    imputed = int(found.gaps.sum()) - found.blank * len(found.gaps) if recipe.fill else 0
+    imputed = int(found.gaps.sum()) - found.blank * len(found.gaps) if encoding.fill else 0
     # Whole-number weights count rows. Others say nothing of the sample's size, so they average 1.
     unit = 1.0 if found.whole_weights else found.mass / found.count
     intake = Intake(
@@ -208,4 +224,4 @@ def _table(
         weight_unit=unit,
     )
     starts = dict(zip(found.used, accumulate(found.used.values(), initial=0), strict=False))
-    return Table(source, recipe, intake, source.narrow(recipe.inputs), starts)
+    return Table(source, encoding, intake, source.narrow(encoding.inputs), starts)

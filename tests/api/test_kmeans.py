@@ -121,9 +121,11 @@ def test_the_digits_of_the_poster(digits):
     assert pcakm.kmeans(digits, 10).wcss <= 1.1600e9
 
 
-def test_the_summary_bounds_the_distance_from_the_optimum(iris):
-    fit = pcakm.kmeans(iris, 2)
-    left = (pcakm.pca(iris, scale=False).singular_values.iloc[1:] ** 2).sum()
+def test_the_summary_bounds_the_distance_from_the_optimum_where_that_says_something(iris):
+    assert "optimum" not in pcakm.kmeans(iris, 4).summary()
+    table = blobs(200, 10, 2)
+    fit = pcakm.kmeans(table, 2)
+    left = (pcakm.pca(table, scale=False).singular_values.iloc[1:] ** 2).sum()
     assert fit.lower_bound == pytest.approx(left)
     assert f"at most {fit.wcss / left - 1:.1%} above the optimum" in " ".join(fit.summary().split())
 

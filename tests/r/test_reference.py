@@ -336,9 +336,7 @@ def test_stability_on_the_same_resamples(name):
 @either_scale
 def test_parallel_analysis(name, scale, monkeypatch):
     x, draws = r_table(name), 1000
-    monkeypatch.setattr(
-        "pcakm.components.retention.DRAWS", draws
-    )  # many, to show any bias
+    monkeypatch.setattr("pcakm.components.retention.DRAWS", draws)  # many, to show any bias
     chance = pcakm.pca(x, scale=scale).parallel_analysis()["chance"].to_numpy()
     theirs = run("set.seed(1); chance_eigenvalues(x, scaled, n)", x=x, scaled=scale, n=draws)
     assert len(chance) == min(len(x) - 1, x.shape[1])

@@ -57,7 +57,7 @@ def test_a_mismatch_ends_with_an_error(tmp_path):
 @pytest.mark.r
 def test_names_stay_text():
     theirs = read_back(
-        r_export.clustering_script(KINDS["kmeans"]()),
+        KINDS["kmeans"]()._r_script(),
         "lapply(c(given$variables, given$clusters), utf8ToInt)",
     )
     assert ["".join(map(chr, codes.astype(int))) for codes in theirs] == NAMES * 2

@@ -14,6 +14,8 @@ import pytest
 
 import pcakm
 from pcakm.engine.sample import held_rows
+from pcakm.k_means.centres import Centres
+from pcakm.mixture.assigner import MostProbable
 from r_reference.bridge import run
 from tests.r import test_reference
 from tests.r.comparing import TABLES, r_table
@@ -320,16 +322,18 @@ def test_a_poor_mixture():
     """Two copies of one Gaussian are a fixed point of EM."""
     one = pcakm.gmm(r_table("faithful"), 1)
     two = pcakm.gmm(r_table("faithful"), 2)
-    single = one._model.mixture
+    single = one._mixture
     copies = {name: getattr(single, name)[[0, 0]] for name in ("means", "covariances")}
-    model = replace(two._model, mixture=replace(single, proportions=np.full(2, 0.5), **copies))
+    twice = replace(single, proportions=np.full(2, 0.5), **copies)
+    model = replace(two._model, assigner=MostProbable(twice))
     assert "-loglik against R's start" in failures(replace(two, _model=model, loglik=one.loglik))
 
 
 @pytest.mark.r
 def test_an_unfinished_fit():
     fit = fitted("kmeans")
-    moved = replace(fit, _model=replace(fit._model, centres=fit._model.centres + 1e-4))
+    shifted = Centres(fit._model.assigner.centres + 1e-4)
+    moved = replace(fit, _model=replace(fit._model, assigner=shifted))
     assert failures(moved) == {"converged: wcss after one more step"}
     assert not failures(replace(moved, converged=False))
     assert failures(replace(fitted("r"), converged=False)) == {"converged"}

@@ -21,7 +21,7 @@ TABLE = pd.DataFrame({"a": [1.0, 2, 4], "b c": [2.0, 3, 7], "d.e": [0.0, 1, 5], 
 )
 def test_terms(formula, expected):
     table = read_table(TABLE, formula)
-    values = pd.DataFrame(every_row(table).columns.T, columns=table.recipe.variables)
+    values = pd.DataFrame(every_row(table).columns.T, columns=table.encoding.variables)
     pd.testing.assert_frame_equal(values, pd.DataFrame(expected))
 
 

@@ -23,7 +23,7 @@ def test_only_measurements_are_clustered(iris):
         lipid=np.arange(150) % 7,
     )
     read = read_table(table)
-    assert read.recipe.variables == (*iris.columns[:4], "lipid")
+    assert read.encoding.variables == (*iris.columns[:4], "lipid")
     assert dict(read.intake.set_aside) == {
         "Species": "category",
         "patient_id": "identifier",
@@ -36,12 +36,12 @@ def test_only_measurements_are_clustered(iris):
 
 def test_named_columns_are_used_whatever_they_look_like(iris):
     table = iris.assign(id=range(150), treated=np.arange(150) % 2 == 0)
-    assert read_table(table, ["id", "treated"]).recipe.variables == ("id", "treated")
+    assert read_table(table, ["id", "treated"]).encoding.variables == ("id", "treated")
 
 
 def test_a_short_count_is_a_measurement():
     table = pd.DataFrame({"dose": range(1, 9), "effect": [1, 1, 2, 3, 5, 8, 13, 21]})
-    assert read_table(table).recipe.variables == ("dose", "effect")
+    assert read_table(table).encoding.variables == ("dose", "effect")
 
 
 @pytest.mark.parametrize(

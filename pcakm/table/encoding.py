@@ -1,68 +1,99 @@
 """How the rows of a table, the fitted one or a new one, become numbers."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from pcakm.engine.arrays import Floats, Mask
+from pcakm.engine.assigner import Record
+from pcakm.engine.space import Space
 from pcakm.errors import InputError
 from pcakm.table import formula
 from pcakm.table.kinds import refuse_non_numeric
-from pcakm.table.names import cell, find_columns
+from pcakm.table.names import cell, find_columns, restored_name
 from pcakm.table.source import Part, by_column, floats
 
 
 @dataclass(frozen=True)
-class Recipe:
-    """The variables of a model. Each is a column or, with a formula, an expression."""
+class Encoding:
+    """It is fitted once, and then reads the fitted rows and new ones alike, in three stages.
+
+    `values` are the variables in the user's units, with NaN for gaps. Each variable is a column
+    or, with a formula, an expression. `features` are those with their gaps filled. `points` are
+    the features in the model's space. All are stored by column.
+    """
 
     variables: tuple[Hashable, ...]
     expressions: tuple[str, ...] | None = None
     fill: tuple[float, ...] | None = None  # what stands in for a gap, if gaps are imputed
+    projection: Space | None = None  # set by the fit
 
     @property
     def inputs(self) -> list[Hashable]:
         """The columns that a table must have."""
         return list(formula.inputs(list(self.expressions)) if self.expressions else self.variables)
 
-    def values(self, part: Part, numeric: bool = False) -> tuple[Floats, bool]:
-        """The variables by column, with NaN for gaps, and whether there are none.
+    @property
+    def space(self) -> Space:
+        assert self.projection is not None
+        return self.projection
 
-        `numeric` says that the variables are known to be the part's numeric columns, in order.
-        """
+    def into(self, space: Space) -> "Encoding":
+        """The same encoding, ending in `space`."""
+        return replace(self, projection=space)
+
+    def values(self, part: Part) -> tuple[Floats, bool]:
+        """The values of every row, and whether they have no gaps."""
         key = (self.variables, self.expressions)
         if key not in part.memo:
             part.memo.clear()
-            values = self._convert(part.frame, numeric)
+            values = self._convert(part.frame)
             part.memo[key] = values, _check_finite(values, self.variables, part.frame)
         return part.memo[key]
 
-    def complete(self, part: Part) -> tuple[Floats, Mask | None]:
-        """The rows that can be placed, and which they are; None means all."""
+    def placeable(self, part: Part) -> tuple[Floats, Mask | None]:
+        """The values of the rows that can be placed, and which they are; None means all."""
         values, whole = self.values(part)
         if whole:
             return values, None
         gaps = np.isnan(values)
-        if self.fill is None:
-            usable = ~gaps.any(axis=0)
-        else:
-            values, usable = np.where(gaps, np.array(self.fill)[:, None], values), ~gaps.all(axis=0)
+        usable = ~(gaps.any(axis=0) if self.fill is None else gaps.all(axis=0))
         return values.compress(usable, axis=1), usable
 
-    def keep(self, kept: Mask) -> "Recipe":
-        """The recipe of some of the variables."""
+    def features(self, values: Floats) -> Floats:
+        if self.fill is None:
+            return values
+        return np.where(np.isnan(values), np.array(self.fill)[:, None], values)
+
+    def points(self, values: Floats) -> Floats:
+        return self.space.project(self.features(values))
+
+    def keep(self, kept: Mask) -> "Encoding":
+        """The encoding of some of the variables."""
         places = np.flatnonzero(kept)
         expressions = self.expressions and tuple(self.expressions[place] for place in places)
-        return Recipe(tuple(self.variables[place] for place in places), expressions)
+        return Encoding(tuple(self.variables[place] for place in places), expressions)
 
-    def _convert(self, frame: pd.DataFrame, numeric: bool) -> Floats:
+    def record(self) -> Record:
+        return {
+            "variables": self.variables,
+            "expressions": self.expressions,
+            "fill": self.fill,
+            "space": self.space.record(),
+        }
+
+    @classmethod
+    def from_record(cls, record: Record) -> "Encoding":
+        names = (restored_name(record[field]) for field in ("variables", "expressions", "fill"))
+        return cls(*names, projection=Space.from_record(record["space"]))  # type: ignore[misc]
+
+    def _convert(self, frame: pd.DataFrame) -> Floats:
         names = self.inputs
-        if len(names) != frame.shape[1] or not (numeric or names == frame.columns.tolist()):
+        if names != frame.columns.tolist():
             frame = frame.take(find_columns(frame.columns, names), axis=1)
-        if not numeric:
-            refuse_non_numeric(frame)
+        refuse_non_numeric(frame)
         columns = _writeable(by_column(floats(frame)))
         if not self.expressions:
             return columns
