@@ -35,17 +35,24 @@ class Components:
     def rank(self) -> int:
         return int(np.sum(self.singular_values > _NULL * self.singular_values[0]))
 
+    def leading(self, count: int) -> "Components":
+        return Components(self.space.leading(count), self.singular_values[:count])
+
     def needed_for(self, threshold: float) -> int:
         """The least number of components whose cumulative share reaches `threshold`."""
         return min(int(np.searchsorted(self.cumulative, threshold - 1e-12)) + 1, self.rank)
 
 
 def components(rows: Rows, moments: Moments, scale: bool) -> Components:
+    """The components of the centred table, scaled to unit variance if `scale`."""
+    return components_in(standard_space(moments, scale), rows, moments)
+
+
+def components_in(space: Space, rows: Rows, moments: Moments) -> Components:
     """As many components as R's `prcomp` gives: the lesser of the rows and the columns.
 
     In each, the loading of greatest magnitude is positive; on a tie, the first of them.
     """
-    space = standard_space(moments, scale)
     width = space.width
     count = min(width, round(moments.masses[0]))
     with serial_blas():

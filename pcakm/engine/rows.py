@@ -24,7 +24,10 @@ class Rows(Protocol):
 
 @dataclass(frozen=True)
 class Block:
-    """Finite rows held in memory. A block is also a table of one block."""
+    """Rows held in memory. A block is also a table of one block.
+
+    Only moments, `distinct` and mixtures accept gaps, which are NaN.
+    """
 
     columns: Floats  # C-contiguous, with shape (columns, rows)
     weights: Floats  # positive; a weight counts as that many copies of its row

@@ -67,6 +67,17 @@ def equal_chance(block: Block, size: int, seed: int) -> Block:
     return reweighted(block, counts)
 
 
+def systematic(block: Block, size: int) -> Block:
+    """The block itself, or about `size` of its rows at even steps along their running weight."""
+    if len(block) <= size:
+        return block
+    running = np.cumsum(block.weights)
+    step = running[-1] / size
+    counts = np.bincount(np.searchsorted(running, (np.arange(size) + 0.5) * step))
+    drawn = reweighted(block, counts)
+    return Block(drawn.columns, drawn.weights * step)
+
+
 def reweighted(block: Block, counts: Ints) -> Block:
     """The rows whose count is positive, with their counts as weights."""
     drawn = np.flatnonzero(counts)
@@ -96,11 +107,13 @@ def positional_draws(block: Block, seed: int) -> Floats:
 def distinct(block: Block) -> Block:
     """Merge repeated rows into weights, in an order that the table's order and units do not affect.
 
-    That makes whole-number weights and repeated rows the very same input to all that follows.
+    That makes counts and repeated rows the very same input to all that follows. Gaps are equal.
     """
     if len(block) < 2:
         return block
     low = block.columns.min(axis=1)
+    if np.isnan(low).any():
+        return _distinct_with_gaps(block)
     span = block.columns.max(axis=1) - low
     slopes = (2 + np.sin(np.arange(len(low)) ** 2 + 1.0)) / np.where(span > 0, span, 1)
     keys = np.zeros(len(block))
@@ -119,6 +132,17 @@ def distinct(block: Block) -> Block:
     firsts = np.delete(np.arange(len(block)), tied[same] + 1)
     weights = np.add.reduceat(block.weights[order], firsts)
     return Block(block.columns.take(order[firsts], axis=1), weights)
+
+
+def _distinct_with_gaps(block: Block) -> Block:
+    """A value beyond each column's range stands in for its gaps while rows are compared."""
+    low, high = (end.reduce(block.columns, axis=1, keepdims=True) for end in (np.fmin, np.fmax))
+    beyond = np.nan_to_num(np.where(high > low, 2 * high - low, 2 * np.abs(high) + 1))
+    beyond = np.maximum(beyond, np.nan_to_num(np.nextafter(high, np.inf)))
+    merged = distinct(
+        Block(np.where(np.isnan(block.columns), beyond, block.columns), block.weights)
+    )
+    return Block(np.where(merged.columns == beyond, np.nan, merged.columns), merged.weights)
 
 
 def _equal_rows(block: Block, first: Ints, second: Ints) -> np.ndarray:
