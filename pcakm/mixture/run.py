@@ -1,0 +1,229 @@
+"""A run of EM from one start. It can be paused, and carried on over other rows."""
+
+import enum
+import math
+from functools import lru_cache, partial
+from typing import Any
+
+import numpy as np
+
+from pcakm.engine.arrays import Floats, Ints
+from pcakm.engine.threads import checkpoint, run_all
+from pcakm.mixture.family import Family
+from pcakm.mixture.kernels import expectation, iteration, layout
+from pcakm.mixture.kernels.expectation import (
+    DENSITY,
+    DESCRIBE,
+    DISTANCE,
+    FINDINGS,
+    FIT,
+    GIVEN,
+    SHARE,
+)
+from pcakm.mixture.kernels.iteration import BEST, BEST_SUMS, FACTORS, SUMS, TRIAL, iterate
+from pcakm.mixture.kernels.lanes import LANES
+from pcakm.mixture.kernels.layout import CROSS, LEVEL, LOGLIK, MASS, MEAN, OWN, TAIL, VARIANCE, Form
+from pcakm.mixture.tiles import Tiles, aligned
+
+FIRST_FREEDOM = 10.0  # midway, in ratio, between the tails of real tables and a Gaussian's
+_CALL_WORK = 2**21  # tiles times multiplications, about 10 ms: short calls leave room for Ctrl-C
+_SOFTENING = 0.01  # of a class's rows are added to each level at first, so none starts impossible
+_NO_TILES = np.empty((0, 0, LANES))
+_TURNING = ("EVE", "VVE", "EEV", "VEV")
+
+
+class Fault(enum.IntEnum):
+    """Why a fit is left out."""
+
+    NONE = layout.SOUND
+    SPARSE = layout.SPARSE  # a component has fewer rows than its covariance needs
+    CONSTANT = layout.CONSTANT  # a component collapsed onto one value of a column
+    FLAT = layout.FLAT  # a component collapsed onto a line or plane
+    CONSTANT_COLUMN = enum.auto()  # these two are the table's: even one component fails
+    COLLINEAR = enum.auto()
+    HANDFUL = enum.auto()  # a component rests on too few rows to be believed
+    TIES = enum.auto()  # a component is narrower than the rounding of a column
+    UNCONVERGED = enum.auto()
+
+
+_FAULTS = list(Fault)
+
+
+class Run:
+    """EM in progress. Its figures are of the best point that it has measured."""
+
+    def __init__(self, family: Family, k: int, width: int, levels: tuple[int, ...]) -> None:
+        """A run whose `trial` is still to be filled in."""
+        self.family, self.k, self.width, self.levels = family, k, width, levels
+        self.code = code = family.code(width)
+        self._form = _form(family, width)
+        self._level_counts = np.array(levels, np.int64)
+        rows = CROSS + width * ((code[2] != "I") + (code in _TURNING))
+        depth = max(width, sum(levels), layout.OWN_ENTRIES)
+        self._points = np.zeros((iteration.POINTS, k, rows, depth))
+        self._points[BEST_SUMS, 0, OWN, LOGLIK] = -math.inf
+        self._points[TRIAL, :, OWN, TAIL] = 1 / (family.freedom or FIRST_FREEDOM) if width else 0
+        self._state = np.array([0, math.inf, 0, 1, math.inf, 0])
+
+    @classmethod
+    def from_labels(cls, tiles: Tiles, labels: Ints, k: int, family: Family) -> "Run":
+        """A run that has made an M-step on `labels`, numbered from 0."""
+        return cls.from_shares(tiles, labels == np.arange(k)[:, None], family)
+
+    @classmethod
+    def from_shares(cls, tiles: Tiles, shares: Any, family: Family) -> "Run":
+        """A run that has made an M-step on `shares`, which has shape (k, rows)."""
+        k, width = len(shares), tiles.width
+        run = cls(family, k, width, tiles.levels)
+        trial = run.trial
+        trial[:, OWN, MASS] = trial[:, LEVEL] = 1 / k
+        trial[:, MEAN, :width], trial[:, VARIANCE, :width] = tiles.rough_moments(shares)
+        run._points[SUMS, :, LEVEL] = _SOFTENING * tiles.mass / k
+        found = aligned(len(tiles.values), FINDINGS, k)
+        tiles.put(shares, found[:, SHARE])
+        parts = run._parts(tiles)
+        for part in parts:
+            checkpoint()
+            run._call(tiles, part, GIVEN, int(part is parts[-1]), found=found[part])
+        return run
+
+    @classmethod
+    def from_point(
+        cls, point: Floats, width: int, levels: tuple[int, ...], family: Family
+    ) -> "Run":
+        """A run from the nearest point of `family` to another, which may be of any family."""
+        run = cls(family, len(point), width, levels)
+        rows = min(point.shape[1], run.trial.shape[1], CROSS + width)
+        tail = run.trial[0, OWN, TAIL]
+        run.trial[:, :rows] = point[:, :rows]
+        if family.freedom is not None or not point[0, OWN, TAIL]:
+            run.trial[:, OWN, TAIL] = tail
+        run._call(None, slice(0), FIT, 0)
+        return run
+
+    def restarted(self, family: Family | None = None) -> "Run":
+        """A run from this one's best point, for other rows or another family."""
+        return Run.from_point(self.best, self.width, self.levels, family or self.family)
+
+    @property
+    def trial(self) -> Floats:
+        """The point that is measured next."""
+        return self._points[TRIAL]
+
+    @property
+    def best(self) -> Floats:
+        return self._points[BEST if self.loglik > -math.inf else TRIAL]
+
+    @property
+    def sums(self) -> Floats:
+        """The E-step's sums at the best point."""
+        return self._points[BEST_SUMS]
+
+    @property
+    def loglik(self) -> float:
+        return self._points.item(BEST_SUMS, 0, OWN, LOGLIK)
+
+    @property
+    def step(self) -> float:
+        """The length of EM's next step, whose square is about the gain in each row's loglik."""
+        return self._state.item(iteration.STEP)
+
+    @property
+    def passes(self) -> int:
+        return int(self._state[iteration.PASSES])
+
+    @property
+    def fault(self) -> Fault:
+        return _FAULTS[int(self._state[iteration.FAULT])]
+
+    @property
+    def tile_work(self) -> int:
+        """Roughly the multiplications in a pass, for each row."""
+        return self.k * (
+            8 + self.width * (2 if self.code[2] == "I" else self.width) + sum(self.levels)
+        )
+
+    def keep_near(self, longest: float) -> "Run":
+        """Extrapolate by no more than a step of this length."""
+        self._state[iteration.LONGEST] = longest
+        return self
+
+    def wants(self, tolerance: float) -> bool:
+        """Whether another step is both possible and needed."""
+        return not self._state[iteration.FAULT] and self.step > tolerance
+
+    def advance(self, tiles: Tiles, tolerance: float, limit: int) -> "Run":
+        """Take steps until one is within `tolerance`, or `limit` passes are made."""
+        parts = self._parts(tiles)
+        at_once = max(1, _CALL_WORK // (self.tile_work * (len(tiles.values) + self.width)))
+        while limit > 0 and self.wants(tolerance):
+            checkpoint()
+            if len(parts) == 1:
+                self._call(tiles, parts[0], FIT, min(limit, at_once), tolerance)
+                limit -= at_once
+            else:
+                self.take_step(sum(run_all(partial(self.expect, tiles), parts, "Fitting")))
+                limit -= 1
+        return self
+
+    def expect(self, tiles: Tiles, part: slice | None = None) -> Floats:
+        """The E-step's sums at the trial point, which add up over the blocks of a table."""
+        points = np.zeros(self._points.shape)
+        points[FACTORS] = self._points[FACTORS]
+        for each in [part] if part else self._parts(tiles):
+            checkpoint()
+            self._call(tiles, each, FIT, 0, points=points)
+        return points[SUMS].copy()
+
+    def take_step(self, sums: Any) -> None:
+        """One step, from the total of `expect` over all the rows."""
+        self._points[SUMS] = sums
+        self._call(None, slice(0), FIT, 1)
+
+    def describe(self, tiles: Tiles) -> tuple[Floats, Floats, Floats]:
+        """At the trial point: shares and squared distances, both (k, rows), and log densities."""
+        found, points = aligned(len(tiles.values), FINDINGS, self.k), self._points.copy()
+        for part in self._parts(tiles):
+            checkpoint()
+            self._call(tiles, part, DESCRIBE, 0, found=found[part], points=points)
+        shares, distances = tiles.take(found[:, SHARE]), tiles.take(found[:, DISTANCE])
+        return shares, distances, tiles.take(found[:, DENSITY, :1])[0]
+
+    def _parts(self, tiles: Tiles) -> list[slice]:
+        size = max(1, _CALL_WORK // self.tile_work)
+        return [slice(start, start + size) for start in range(0, len(tiles.values) or 1, size)]
+
+    def _call(
+        self,
+        tiles: Tiles | None,
+        part: slice,
+        job: int,
+        passes: int,
+        tolerance: float = -1.0,
+        found: Floats | None = None,
+        points: Floats | None = None,
+    ) -> None:
+        k, width = self.k, self.width
+        room = aligned(FINDINGS * k + width + expectation.SPARE_ROWS)
+        iterate(
+            _NO_TILES if tiles is None else tiles.values[part],
+            self._level_counts,
+            None if tiles is None else tiles.gaps(k, part),
+            self._form,
+            self._points if points is None else points,
+            self._state,
+            (room[: FINDINGS * k] if found is None else found).reshape(-1, k, LANES),
+            room[None, FINDINGS * k :],
+            np.empty((k + 1, width, width)) if self.code in _TURNING else None,
+            np.empty((3, *self._points.shape[2:])),
+            job,
+            passes,
+            float(tolerance),
+        )
+
+
+@lru_cache(256)
+def _form(family: Family, width: int) -> Form:
+    volume, shape, orientation = map("IEV".index, family.code(width))
+    free_tail, needed = family.freedom is None and width > 0, float(family.rows_needed(width))
+    return Form(width, volume, shape, orientation, free_tail, float(family.shrinkage), needed)

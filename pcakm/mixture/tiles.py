@@ -1,0 +1,109 @@
+"""A block's rows, laid out for the kernels."""
+
+import math
+from contextlib import nullcontext
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from pcakm.engine.arrays import Floats, Ints
+from pcakm.engine.rows import Block
+from pcakm.engine.threads import serial_blas
+from pcakm.mixture.kernels.gaps import SCRATCH, Gaps
+from pcakm.mixture.kernels.lanes import LANES
+
+_THREADED = 2**18  # BLAS keeps a smaller product on one thread, and so rounds it one way
+
+
+def aligned(*shape: int) -> Floats:
+    """Room for lanes, placed so that no register's worth straddles two cache lines."""
+    memory = np.empty(math.prod(shape) * LANES + 8)
+    skip = -memory.__array_interface__["data"][0] % 64 // 8
+    return memory[skip : skip - 8].reshape(*shape, LANES)
+
+
+@dataclass(frozen=True, eq=False)
+class Tiles:
+    """Rows in tiles of `LANES`. Make them once for all the fits to one block.
+
+    The block has numeric columns, then one of codes from 0 for each entry of `levels`, which
+    counts that column's levels. NaN is a gap.
+    """
+
+    block: Block
+    levels: tuple[int, ...] = ()
+
+    @cached_property
+    def width(self) -> int:
+        """How many columns are numeric."""
+        return len(self.block.columns) - len(self.levels)
+
+    @cached_property
+    def mass(self) -> float:
+        return float(self.block.weights.sum())
+
+    @cached_property
+    def order(self) -> Ints | None:
+        """The rows by their gaps, fewest first, so that those of a tile need like work."""
+        gaps = np.isnan(self.block.columns[: self.width])
+        return np.lexsort((*np.packbits(gaps, axis=0), gaps.sum(axis=0))) if gaps.any() else None
+
+    @cached_property
+    def values(self) -> Floats:
+        """(tiles, columns + 1, LANES). The last column is the weights, which are 0 past the end."""
+        columns, weights = self.block.columns, self.block.weights
+        values = aligned(-(-len(weights) // LANES), len(columns) + 1)
+        self.put(columns, values[:, :-1])
+        self.put(weights[None], values[:, -1:])
+        return values
+
+    def put(self, rows: Any, out: Floats) -> None:
+        """Copy an array with a column for each of the block's rows into tiles."""
+        rows = rows if self.order is None else rows[:, self.order]
+        whole, rest = divmod(rows.shape[1], LANES)
+        out[:whole] = rows[:, : whole * LANES].reshape(len(rows), whole, LANES).swapaxes(0, 1)
+        if rest:
+            out[whole, :, :rest], out[whole, :, rest:] = rows[:, -rest:], 0.0
+
+    def take(self, tiled: Floats) -> Floats:
+        """The inverse of `put`."""
+        rows = tiled.swapaxes(0, 1).reshape(tiled.shape[1], -1)[:, : len(self.block)]
+        return rows if self.order is None else rows[:, np.argsort(self.order)]
+
+    def rough_moments(self, shares: Any) -> tuple[Floats, Any]:
+        """Means to sum about, and variances for the first filling of gaps, given rows' `shares`."""
+        columns, masses = self.block.columns[: self.width], shares * self.block.weights + 1e-300
+        with serial_blas() if masses.size * self.width > _THREADED else nullcontext():
+            if self.order is None:
+                means = masses @ columns.T / masses.sum(axis=1, keepdims=True)
+                return means, 1.0 + np.square(means).max(initial=0)
+            seen = ~np.isnan(columns)
+            values = np.where(seen, columns, 0.0)
+            means = masses @ values.T / (masses @ seen.T + 1e-320)
+            squares = np.square(values - means.T @ shares) * seen @ self.block.weights
+        return means, np.where(squares > 0, squares, 1.0) / (seen @ self.block.weights + 1)
+
+    def gaps(self, k: int, tiles: slice) -> Gaps | None:
+        """Where some tiles' numeric gaps are, with room for `k` components to fill them."""
+        if self.order is None:
+            return None
+        counts, columns = self._gap_columns
+        most = columns.shape[1]
+        size = self.width + most
+        filled, scratch = aligned(k, size), aligned(SCRATCH, size)
+        filled[:, self.width :] = scratch[:, self.width :] = 0.0
+        doubts = aligned(k, most * (most + 1) // 2)
+        return Gaps(
+            counts[tiles], columns[tiles], np.zeros((k, size, size)), filled, doubts, scratch
+        )
+
+    @cached_property
+    def _gap_columns(self) -> tuple[Ints, Any]:
+        gaps = np.isnan(self.values[:, : self.width])
+        own = gaps.sum(axis=1, keepdims=True)
+        most = np.arange(own.max())[:, None]
+        columns = np.argsort(~gaps, axis=1, kind="stable")[:, : len(most)]
+        padded = np.where(most < own, columns, self.width + most)
+        return own.max(axis=(1, 2)), np.ascontiguousarray(padded, np.uint16)
