@@ -1,7 +1,8 @@
 """scikit-learn estimators over the same verbs, for use in a Pipeline.
 
-They follow scikit-learn, not the rest of pcakm: every column is used, gaps are an error, and
-labels are an array numbered from 0. `result_` holds the full pcakm result.
+They follow scikit-learn, not the rest of pcakm: every column is used, gaps are an error,
+whole-number weights are counts, and labels are an array numbered from 0.
+`result_` holds the full pcakm result.
 """
 
 from typing import Any, Self
@@ -36,6 +37,11 @@ def _fitting_rows(estimator: Any, rows: Any, sample_weight: Any) -> tuple[Floats
     return rows, weights
 
 
+def _weighting(weights: Floats | None) -> dict[str, Any]:
+    """scikit-learn requires whole-number weights to act as repeated rows."""
+    return {"counts" if weights is None or not (weights % 1).any() else "weights": weights}
+
+
 def _new_rows(estimator: Any, rows: Any) -> Floats:
     check_is_fitted(estimator)
     return validate_data(estimator, rows, dtype=np.float64, reset=False)
@@ -47,11 +53,13 @@ class _Clusterer(base.ClusterMixin, base.BaseEstimator):
         seed = self.random_state
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31)
-        self.result_ = self._fit(rows, weights=weights, seed=seed)
+        self.result_ = self._fit(rows, seed=seed, **_weighting(weights))
         self.labels_ = self.result_.labels.to_numpy(np.int64) - 1
         self.n_clusters_, self.inertia_ = self.result_.k, self.result_.wcss
         centres = self.result_.centers.reindex(columns=range(rows.shape[1])).to_numpy()
-        self.cluster_centers_ = np.where(np.isnan(centres), rows[0], centres)  # constant columns
+        # A constant column is constant only over the rows that have weight.
+        counted = rows[0 if weights is None else weights.argmax()]
+        self.cluster_centers_ = np.where(np.isnan(centres), counted, centres)
         return self
 
     def predict(self, X: Any) -> Ints:  # noqa: N803
@@ -155,7 +163,7 @@ class PCA(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, base.Base
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:  # noqa: N803
         rows, weights = _fitting_rows(self, X, sample_weight)
-        self.result_ = pca(rows, scale=self.scale, weights=weights)
+        self.result_ = pca(rows, scale=self.scale, **_weighting(weights))
         wanted, available = self.n_components, len(self.result_.explained)
         if isinstance(wanted, int | np.integer):
             self.n_components_ = limits.whole_number("n_components", wanted, most=available)

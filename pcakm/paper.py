@@ -7,8 +7,8 @@ from pcakm.choose.search import paper_families
 from pcakm.errors import InputError
 from pcakm.results.search import SearchResult
 from pcakm.table import limits
-from pcakm.table.table import read_table
-from pcakm.table.variables import Columns
+from pcakm.table.reading import read_table
+from pcakm.table.selection import Columns, Selection
 
 __all__ = ["search"]
 
@@ -21,6 +21,7 @@ def search(
     measure: str = "local",
     columns: Columns = None,
     weights: Any = None,
+    counts: Any = None,
     impute: bool = False,
     seed: int = 0,
 ) -> SearchResult:
@@ -36,7 +37,8 @@ def search(
     [3, 3, 3, 4, 3]
     """
     request = checked_request(threshold, k_max, measure, "curvature", seed)
-    table = read_table(data, columns, weights, impute, varying=True)
+    selection = Selection(columns, weights=weights, counts=counts, impute=impute)
+    table = read_table(data, selection, varying=True).as_numbers()
     if (
         spaces := min(table.intake.used - 1, len(table.encoding.variables))
     ) > limits.MAX_PAPER_SPACES:

@@ -14,9 +14,11 @@ from pcakm.mixture.sweep import sweep
 from pcakm.results.assembly import shared_fields
 from pcakm.results.mixture import MixtureResult
 from pcakm.table import limits
+from pcakm.table.missing import Missing
 from pcakm.table.prepared import Prepared
-from pcakm.table.table import Table, read_table
-from pcakm.table.variables import Columns
+from pcakm.table.reading import read_table
+from pcakm.table.selection import Categories, Columns, Selection
+from pcakm.table.table import Table
 
 
 def gmm(
@@ -28,8 +30,11 @@ def gmm(
     criterion: str = "bic",
     scale: bool = False,
     columns: Columns = None,
+    categories: Categories = False,
     weights: Any = None,
+    counts: Any = None,
     impute: bool = False,
+    missing: Missing = None,
     seed: int = 0,
 ) -> MixtureResult:
     """Fit a Gaussian mixture by EM, choosing among several `k` and kinds of `covariance`.
@@ -57,7 +62,9 @@ def gmm(
     criterion = limits.one_of("criterion", criterion, CRITERIA)
     seed = limits.whole_number("seed", seed, 0)
 
-    table = read_table(data, columns, weights, impute, varying=scale or components is None)
+    scale = limits.flag("scale", scale)
+    selection = Selection(columns, categories, weights, counts, impute, missing)
+    table = read_table(data, selection, varying=scale or components is None).as_numbers()
     _check_size(table, ks, kinds, components)
     prepared = Prepared.of(table)
     space = _space(prepared, scale, components)

@@ -20,9 +20,11 @@ from pcakm.results.comparison import InitComparison
 from pcakm.results.kmeans import KMeansResult
 from pcakm.table import limits
 from pcakm.table.centres import read_centres
+from pcakm.table.missing import Missing
 from pcakm.table.prepared import Prepared
-from pcakm.table.table import Table, read_table
-from pcakm.table.variables import Columns
+from pcakm.table.reading import read_table
+from pcakm.table.selection import Categories, Columns, Selection
+from pcakm.table.table import Table
 
 _NSTART = 10
 _EXACT_CELLS = 2**25  # rows times k, for the exact solution of one column
@@ -32,18 +34,22 @@ def kmeans(
     data: Any,
     k: int,
     *,
-    scale: bool = False,
+    scale: bool | None = None,
     init: Any = None,
     guided: bool = False,
     nstart: int | None = None,
     algorithm: str = "hartigan",
     columns: Columns = None,
+    categories: Categories = False,
     weights: Any = None,
+    counts: Any = None,
     impute: bool = False,
+    missing: Missing = None,
     seed: int = 0,
 ) -> KMeansResult:
     """Divide the rows into `k` clusters with the least within-cluster sum of squares.
 
+    The columns are clustered in their own units, unless you set `scale` or categories join in.
     The default searches far harder than repeated starts do, and solves one column exactly. For a
     textbook method instead, set any of these:
 
@@ -62,6 +68,7 @@ def kmeans(
     k = limits.whole_number("k", k, most=limits.MAX_K)
     seed = limits.whole_number("seed", seed, 0)
     algorithm = limits.one_of("algorithm", algorithm, ALGORITHMS)
+    guided = limits.flag("guided", guided)
     if init is None and (guided or nstart is not None or algorithm == "lloyd"):
         init = "k-means++"
     if isinstance(init, str):
@@ -73,7 +80,8 @@ def kmeans(
     elif init is not None and guided:
         raise InputError("Given centres leave nothing to guide. Drop guided=True, or name an init.")
 
-    table = read_table(data, columns, weights, impute, varying=scale)
+    selection = Selection(columns, categories, weights, counts, impute, missing)
+    table, scale = _read(data, selection, scale)
     rows, space = _working_rows(table, k, scale, seed, textbook=init is not None)
     centres = None
     if init is None:
@@ -86,7 +94,7 @@ def kmeans(
         centres = read_centres(init, table, k)
         fit = _on_all_rows(rows, descend(rows.sample, space.project(centres.T).T, algorithm))
         init = "given"
-    settings = {"scale": bool(scale), "init": init, "guided": bool(guided), "nstart": nstart}
+    settings = {"scale": scale, "init": init, "guided": guided, "nstart": nstart}
     return KMeansResult(
         **shared_fields(table, space, Centres(fit.centres)),
         settings=settings | {"algorithm": algorithm, "seed": seed},
@@ -102,11 +110,14 @@ def compare_inits(
     k: int,
     runs: int = 1000,
     *,
-    scale: bool = False,
+    scale: bool | None = None,
     algorithm: str = "lloyd",
     columns: Columns = None,
+    categories: Categories = False,
     weights: Any = None,
+    counts: Any = None,
     impute: bool = False,
+    missing: Missing = None,
     seed: int = 0,
 ) -> InitComparison:
     """The poster's experiment: `runs` single runs of k-means from each of six starts.
@@ -125,7 +136,8 @@ def compare_inits(
     runs = limits.whole_number("runs", runs, most=limits.MAX_RUNS)
     seed = limits.whole_number("seed", seed, 0)
     algorithm = limits.one_of("algorithm", algorithm, ALGORITHMS)
-    table = read_table(data, columns, weights, impute, varying=scale)
+    selection = Selection(columns, categories, weights, counts, impute, missing)
+    table, scale = _read(data, selection, scale)
     if table.source.lazy:
         raise InputError(
             "compare_inits needs a table in memory. Call .compute() on a sample of it."
@@ -162,11 +174,18 @@ def compare_inits(
     )
 
 
+def _read(data: Any, selection: Selection, scale: bool | None) -> tuple[Table, bool]:
+    """The table, and whether to scale it. Levels have no units to set beside the user's."""
+    scale = scale if scale is None else limits.flag("scale", scale)
+    table = read_table(data, selection, varying=bool(scale)).as_numbers()
+    return table, bool(table.encoding.levels) if scale is None else scale
+
+
 def _working_rows(
     table: Table, k: int, scale: bool, seed: int, textbook: bool
 ) -> tuple[Sampled, Space]:
     """A textbook method and the exact solution of one column need every row at hand."""
-    hold_up_to = _EXACT_CELLS // k if len(table.encoding.variables) == 1 else 0
+    hold_up_to = _EXACT_CELLS // k if table.encoding.width == 1 else 0
     if textbook and not table.source.lazy:
         hold_up_to = table.intake.used
     prepared = Prepared.of(table, hold_up_to)

@@ -1,7 +1,6 @@
 """The verbs that scale and decompose a table."""
 
 import warnings
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -18,18 +17,19 @@ from pcakm.results.sums import SumsOfSquares, split_squares
 from pcakm.table import limits
 from pcakm.table.alongside import aligned
 from pcakm.table.encoding import Encoding
-from pcakm.table.names import listed
+from pcakm.table.missing import Missing
 from pcakm.table.opening import open_source
 from pcakm.table.prepared import Prepared, read_for_pca
+from pcakm.table.reading import read_table, with_sparse_rows
+from pcakm.table.selection import Categories, Columns, Selection
 from pcakm.table.source import Part
-from pcakm.table.table import Table, read_table
-from pcakm.table.variables import Columns
+from pcakm.table.table import Table
 
 
-def scale(data: Any, *, columns: Columns = None, weights: Any = None) -> Any:
+def scale(data: Any, *, columns: Columns = None, weights: Any = None, counts: Any = None) -> Any:
     """The numeric columns, centred and divided by their standard deviations (divisor n - 1).
 
-    Gaps stay gaps. A constant or identifier column is left out, with a warning that names it.
+    Gaps stay gaps. A numeric column that is no measurement is left out, with a warning.
 
     In R: `scale(x)`.
 
@@ -38,9 +38,10 @@ def scale(data: Any, *, columns: Columns = None, weights: Any = None) -> Any:
        Sepal.Length  Sepal.Width  Petal.Length  Petal.Width
     0        -0.898        1.016        -1.336       -1.311
     """
-    table = read_table(data, columns, weights, impute=True, varying=True)
+    selection = Selection(columns, weights=weights, counts=counts, impute=True)
+    table = with_sparse_rows(read_table(data, selection, varying=True))
     _warn_of_set_aside(table)
-    moments = table_moments(replace(table, encoding=replace(table.encoding, fill=(np.nan,))))
+    moments = table_moments(table)
     return table.source.per_row(partial(_scaled, table.encoding, standard_space(moments, True)))
 
 
@@ -55,15 +56,19 @@ def pca(
     *,
     scale: bool = True,
     columns: Columns = None,
+    categories: Categories = False,
     weights: Any = None,
+    counts: Any = None,
     impute: bool = False,
+    missing: Missing = None,
     seed: int = 0,
 ) -> PCAResult:
     """The principal components of the numeric columns, scaled unless `scale` is false.
 
-    `seed` serves only the parallel analysis.
+    With `categories`, this is the factor analysis of mixed data (FAMD), and for categories alone
+    it is multiple correspondence analysis (MCA). `seed` serves only the parallel analysis.
 
-    In R: `prcomp(x, scale. = TRUE)`.
+    In R: `prcomp(x, scale. = TRUE)`, or FactoMineR's `FAMD(x)` and `MCA(x)`.
 
     >>> import pcakm
     >>> components = pcakm.pca(pcakm.datasets.iris())
@@ -72,7 +77,9 @@ def pca(
     >>> components.n_components(0.8), components.n_components("kaiser")
     (2, 1)
     """
-    table = read_for_pca(data, columns, weights, impute, scale)
+    scale = limits.flag("scale", scale)
+    selection = Selection(columns, categories, weights, counts, impute, missing)
+    table = read_for_pca(data, selection, scale).as_numbers(rare_share=0.0)
     # Merging repeats makes the last digits independent of row order, but on a long table it costs
     # more than the PCA does.
     prepared = Prepared.of(table, merge=table.intake.used <= 5000)
@@ -82,7 +89,13 @@ def pca(
 
 
 def sums_of_squares(
-    data: Any, labels: Any, *, scale: bool = False, columns: Columns = None, weights: Any = None
+    data: Any,
+    labels: Any,
+    *,
+    scale: bool = False,
+    columns: Columns = None,
+    weights: Any = None,
+    counts: Any = None,
 ) -> SumsOfSquares:
     """How much of the table's sum of squares any grouping explains.
 
@@ -103,7 +116,8 @@ def sums_of_squares(
         raise InputError("No row has a label. Give labels that are not all missing.")
     if name is not None and columns is None:
         data = source.frame.drop(columns=name)
-    table = read_table(data, columns, weights, varying=scale)
+    selection = Selection(columns, weights=weights, counts=counts)
+    table = read_table(data, selection, varying=limits.flag("scale", scale))
 
     def measure(part: Part, block: Block, used: Mask | None) -> Moments:
         own = codes[part.key[1] :][: len(part.frame)]
@@ -117,6 +131,7 @@ def sums_of_squares(
 
 
 def _warn_of_set_aside(table: Table) -> None:
-    for why in "identifier", "constant":
-        if names := [name for name, reason in table.intake.set_aside if reason == why]:
-            warnings.warn(f"Set aside: {listed(names)} ({why}).", SetAsideWarning, stacklevel=3)
+    head = table.source.head
+    for name, why in table.intake.set_aside:
+        if why not in ("weights", "not chosen") and head[name].dtype.kind in "iuf":
+            warnings.warn(f"Set aside: {name!r} ({why}).", SetAsideWarning, stacklevel=3)

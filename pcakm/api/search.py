@@ -13,9 +13,10 @@ from pcakm.k_means.centres import Centres
 from pcakm.results.assembly import shared_fields
 from pcakm.results.search import SearchResult
 from pcakm.table import limits
+from pcakm.table.missing import Missing
 from pcakm.table.prepared import Prepared, read_for_pca
+from pcakm.table.selection import Categories, Columns, Selection
 from pcakm.table.table import Table
-from pcakm.table.variables import Columns
 
 
 def search(
@@ -27,8 +28,11 @@ def search(
     elbow: str = DEFAULT_ELBOW,
     scale: bool = True,
     columns: Columns = None,
+    categories: Categories = False,
     weights: Any = None,
+    counts: Any = None,
     impute: bool = False,
+    missing: Missing = None,
     seed: int = 0,
 ) -> SearchResult:
     """Find how many clusters the table has, in which PCA subspace, and how much they explain.
@@ -48,7 +52,9 @@ def search(
     (3, 'PC1:1', True)
     """
     request = checked_request(threshold, k_max, measure, elbow, seed)
-    table = read_for_pca(data, columns, weights, impute, scale)
+    scale = limits.flag("scale", scale)
+    selection = Selection(columns, categories, weights, counts, impute, missing)
+    table = read_for_pca(data, selection, scale).as_numbers()
     return run_search(table, request, scale, core.consistent_families)
 
 

@@ -14,8 +14,8 @@ from pcakm.results.assembly import shared_fields
 from pcakm.results.kmeans import RKMeansResult
 from pcakm.table import limits
 from pcakm.table.centres import read_centres
-from pcakm.table.table import read_table
-from pcakm.table.variables import Columns
+from pcakm.table.reading import read_table
+from pcakm.table.selection import Columns, Selection
 
 _LARGEST_SEED = 2**31 - 1
 
@@ -33,8 +33,8 @@ def kmeans(
     """What R 3.6 and later returns, with the same numbering, sums of squares and iterations.
 
     `k` is a number of clusters or a table of starting centres. The defaults are R's, and so are
-    the warnings about a run that stops early. As in R, every numeric column is clustered; rows
-    with gaps are left out, as by `na.omit`.
+    the warnings about a run that stops early. As in R, every column of numbers or truth
+    values is clustered; rows with gaps are left out, as by `na.omit`.
 
     In R: `set.seed(seed); kmeans(x, k, iter.max, nstart, algorithm)`.
 
@@ -48,7 +48,7 @@ def kmeans(
         "algorithm": limits.one_of("algorithm", algorithm, METHODS),
         "iter_max": limits.whole_number("iter_max", iter_max),
     }
-    table = read_table(data, columns, as_in_r=True)
+    table = read_table(data, Selection(columns), as_in_r=True)
     if table.source.lazy:
         raise InputError("R's kmeans needs a table in memory. Use pcakm.kmeans for a Dask table.")
     start: int | Floats

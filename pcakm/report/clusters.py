@@ -28,7 +28,21 @@ def size_exhibit(table: pd.DataFrame, wcss: float, tss: float, explained: float)
     return Exhibit(f"Clusters: {sums}, so they explain {explained:.2%}", table)
 
 
-def centre_exhibit(centers: pd.DataFrame) -> Exhibit:
-    rows = [figures(row) for row in centers.to_numpy().T[:_FORMATTED]]
-    cells = pd.DataFrame(rows, columns=centers.index).reindex(range(centers.shape[1]))
-    return Exhibit("Cluster means, in the original units", cells.set_axis(centers.columns))
+def centre_exhibits(
+    means: pd.DataFrame, answers: pd.Series | None, shares: pd.DataFrame
+) -> list[Exhibit]:
+    """The clusters' means, with each variable's n if there are gaps, and their levels."""
+    exhibits = []
+    if means.shape[1]:
+        rows = [figures(row) for row in means.to_numpy().T[:_FORMATTED]]
+        cells = pd.DataFrame(rows, columns=means.index).reindex(range(means.shape[1]))
+        cells, caption = cells.set_axis(means.columns), "Cluster means, in the original units"
+        if answers is not None:
+            cells.insert(cells.shape[1], "n", answers.to_numpy(), allow_duplicates=True)
+            caption += ", of the n values observed"
+        exhibits.append(Exhibit(caption, cells))
+    if shares.shape[1]:
+        cells = shares.T.map(lambda share: "" if pd.isna(share) else f"{share:.0%}")
+        names = [f"{variable}: {level}" for variable, level in shares.columns]
+        exhibits.append(Exhibit("Each level's share of a cluster", cells.set_axis(names)))
+    return exhibits

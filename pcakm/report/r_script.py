@@ -36,7 +36,8 @@ class RScript:
         """R code after which `check_result(given, ours)` gives the table of comparisons."""
         folder = files("pcakm.report") / "r"
         code = [
-            (folder / f"{name}.R").read_text("ascii") for name in ("compare", "table", *self.checks)
+            (folder / f"{name}.R").read_text("ascii")
+            for name in ("compare", "transform", "table", *self.checks)
         ]
         given = "\n".join(_assignments("given", self.given, exact=True))
         ours = "\n".join(_assignments("ours", self.ours, exact=False))

@@ -14,6 +14,7 @@ from pcakm.engine.space import Space
 from pcakm.results.fitted import Fitted, Labeller
 from pcakm.results.model import Model
 from pcakm.results.sums import split_squares
+from pcakm.table.encoding import Encoding
 from pcakm.table.source import Part
 from pcakm.table.table import Table
 
@@ -29,7 +30,7 @@ def shared_fields(
     fitted = Fitted(table, Labeller(model, labels))
     parts = table.map_parts(partial(_measure, fitted.labeller))
     clusters, in_space = map(merge, zip(*parts, strict=True))
-    divisors = space.scale if space.basis is None else np.ones(space.width)
+    divisors = _divisors(model.encoding, clusters)
     within, between = split_squares(in_space, divisors, table.intake.weight_unit)
     if labels is None:
         # Rounded, so that the order of summing cannot break a tie.
@@ -52,15 +53,30 @@ def shared_fields(
 def _measure(
     labeller: Labeller, part: Part, block: Block, used: Mask | None
 ) -> tuple[Moments, Moments]:
-    """Each cluster's moments in the user's units and, for a subspace, in that."""
+    """Each cluster's moments in the user's units, and those from which its sums of squares come."""
     encoding, k = labeller.model.encoding, labeller.model.assigner.k
     features = encoding.features(block.columns)
     points = encoding.space.project(features)
     labels = labeller.of_points(block, points)
-    own = group_moments(Block(features, block.weights), labels, k)
-    if encoding.space.basis is None:
+    own = group_moments(Block(encoding.indicated(block.columns), block.weights), labels, k)
+    measured = features if encoding.space.basis is None else points
+    if measured is block.columns or _by_codes(encoding):
         return own, own
-    return own, group_moments(Block(points, block.weights), labels, k)
+    return own, group_moments(Block(measured, block.weights), labels, k)
+
+
+def _by_codes(encoding: Encoding) -> bool:
+    """Whether the features hold levels as codes, which have no sums of squares."""
+    return bool(encoding.levels) and not encoding.imputer
+
+
+def _divisors(encoding: Encoding, clusters: Moments) -> Floats:
+    space, count = encoding.space, len(encoding.numeric)
+    if _by_codes(encoding):
+        return np.append(
+            space.scale[:count], encoding.scaling(clusters.pooled(), False).scale[count:]
+        )
+    return space.scale if space.basis is None else np.ones(space.width)
 
 
 def _spans(means: Floats) -> Floats:

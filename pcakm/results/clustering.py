@@ -22,7 +22,7 @@ from pcakm.results.fitted import Fitted, Labeller
 from pcakm.results.profile import Profile, profile_of_moments, profile_of_rows
 from pcakm.results.record import shared_record
 from pcakm.table import limits
-from pcakm.table.table import read_new
+from pcakm.table.reading import read_new
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -34,11 +34,13 @@ class Clustering(Clusters, ABC):
 
     kind: ClassVar[str]
 
-    def profile(self, new: Any = None, weights: Any = None) -> Profile:
-        """Describe the clusters in the fitted table, or in a `new` one with its `weights`."""
+    def profile(self, new: Any = None, weights: Any = None, counts: Any = None) -> Profile:
+        """Describe the clusters in the fitted table, or a `new` one with its weights or counts."""
         model = self._model
         if new is not None:
-            return profile_of_rows(Fitted(read_new(new, model.encoding, weights), Labeller(model)))
+            return profile_of_rows(
+                Fitted(read_new(new, model.encoding, weights, counts), Labeller(model))
+            )
         return copy.deepcopy(self._own_profile)
 
     def stability(self, resamples: int = 100, seed: int = 0) -> pd.Series:
@@ -64,7 +66,7 @@ class Clustering(Clusters, ABC):
                 *wording.account,
                 clusters.convergence(self.converged),
                 clusters.size_exhibit(self._cluster_table(), self.wcss, self.tss, self.explained),
-                clusters.centre_exhibit(self.centers),
+                *clusters.centre_exhibits(self._means, self._answers, self.shares),
             ],
         )
 
@@ -134,6 +136,4 @@ class Clustering(Clusters, ABC):
         if self._fitted:
             return profile_of_rows(self._fitted)
         model = self._model
-        return profile_of_moments(
-            self._clusters, model.index, model.encoding.variables, self._intake
-        )
+        return profile_of_moments(self._clusters, model.index, model.encoding, self._intake)

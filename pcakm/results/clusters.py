@@ -8,14 +8,16 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from pcakm.engine.arrays import Floats
 from pcakm.engine.moments import Moments
 from pcakm.errors import InputError
 from pcakm.results.fitted import Fitted
 from pcakm.results.model import Model, with_columns
 from pcakm.results.pca import PCAResult
 from pcakm.results.sums import SumsOfSquares
+from pcakm.table.intake import Intake
 from pcakm.table.names import listed
-from pcakm.table.table import Intake, open_new
+from pcakm.table.reading import open_new
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -32,7 +34,7 @@ class Clusters(SumsOfSquares):
     """Whether the iteration ended because nothing was left to gain."""
     _model: Model
     _intake: Intake
-    _clusters: Moments  # in the user's units
+    _clusters: Moments  # of the numbers in the user's units, then of the levels' indicators
     _fitted: Fitted | None = None  # a saved model does not hold the rows
 
     @property
@@ -52,9 +54,27 @@ class Clusters(SumsOfSquares):
 
     @property
     def centers(self) -> pd.DataFrame:
-        """A row per cluster: its mean, in the user's units."""
-        means = np.where(self._clusters.masses[:, None] > 0, self._clusters.means, np.nan)
-        return pd.DataFrame(means, self._model.index, self._variables)
+        """A row per cluster: its means in the user's units, and each category's commonest level.
+
+        They are of the values observed, never of filled gaps.
+        """
+        means, shares = self._means, self._described[:, len(self._model.encoding.numeric) :]
+        commonest, levels = {}, self._model.encoding.levels
+        for name, own in levels.items():
+            mine, shares = np.split(shares, [len(own)], axis=1)
+            codes = np.where(np.isnan(mine[:, 0]), -1, mine.argmax(axis=1))
+            commonest[name] = pd.Categorical.from_codes(codes, own)
+        if not levels:
+            return means
+        centers = pd.concat([means, pd.DataFrame(commonest, means.index)], axis=1)
+        return centers.set_axis(self._variables, axis=1)
+
+    @property
+    def shares(self) -> pd.DataFrame:
+        """A row per cluster, and a column per level of a category: its share of the cluster."""
+        encoding = self._model.encoding
+        columns = pd.MultiIndex.from_tuples(encoding.level_names, names=["variable", "level"])
+        return pd.DataFrame(self._described[:, len(encoding.numeric) :], self._model.index, columns)
 
     @cached_property
     def pca(self) -> PCAResult:
@@ -76,7 +96,7 @@ class Clusters(SumsOfSquares):
     def glance(self) -> pd.DataFrame:
         """The whole fit in one row."""
         sums = {name: getattr(self, name) for name in ("tss", "wcss", "bcss", "explained")}
-        rows = {"k": self.k, "rows": self._intake.used, "left_out": self._intake.incomplete}
+        rows = {"k": self.k, "rows": self._intake.used, "left_out": self._intake.left_out}
         return pd.DataFrame([rows | sums | self._particulars() | {"converged": self.converged}])
 
     def augment(self, new: Any = None) -> Any:
@@ -119,6 +139,23 @@ class Clusters(SumsOfSquares):
     @cached_property
     def _labels(self) -> Any:
         return self._rows("labels").labels()
+
+    @property
+    def _described(self) -> Floats:
+        return np.where(self._clusters.present > 0, self._clusters.means, np.nan)
+
+    @property
+    def _means(self) -> pd.DataFrame:
+        count = len(self._model.encoding.numeric)
+        return pd.DataFrame(self._described[:, :count], self._model.index, self._variables[:count])
+
+    @property
+    def _answers(self) -> pd.Series | None:
+        """The rows that have each numeric variable, unless all have all."""
+        present = self._clusters.present[:, : len(self._model.encoding.numeric)]
+        if (present == self._clusters.masses[:, None]).all():
+            return None
+        return pd.Series(np.round(present.sum(axis=0)))
 
     @property
     def _variables(self) -> pd.Index:

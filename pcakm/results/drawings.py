@@ -60,6 +60,6 @@ def _coordinates(result: Clusters, rows: Block) -> pd.DataFrame:
     if encoding.space.basis is not None:
         names = [f"PC{number}" for number in range(1, min(encoding.space.width, 2) + 1)]
         return pd.DataFrame(encoding.points(rows.columns)[:2].T, columns=names)
-    if encoding.space.width <= 2:
-        return pd.DataFrame(encoding.features(rows.columns).T, columns=result._variables)
+    if encoding.space.width <= 2 and not encoding.levels:
+        return pd.DataFrame(rows.columns.T, columns=result._variables)
     return result.pca._leading_scores(rows.columns)

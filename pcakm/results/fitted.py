@@ -52,7 +52,7 @@ class Fitted:
 
     @cached_property
     def prepared(self) -> Prepared:
-        return Prepared.of(self.table)
+        return Prepared.of(self.table.as_numbers())
 
     def preview(self, size: int) -> tuple[Block, Ints]:
         """All the rows, or a random `size` or so, in the user's units, with their clusters."""

@@ -56,14 +56,30 @@ def migrated(kind: str, result: Record) -> Record:
         "kind": kind,
         "settings": result["settings"],
         "converged": result["converged"],
-        "encoding": model["recipe"] | {"space": model["space"]},
+        "encoding": _encoding(model["recipe"]) | {"space": model["space"]},
         "assigner": {"type": "mixture"} | mixture if mixture else centres,
-        "intake": result["intake"],
+        "intake": result["intake"] | {"outliers": 0, "gaps": result["intake"]["imputed"]},
         "clusters": clusters
         | {"present": [[mass] * width for mass in clusters["masses"]]}
         | _some(model, "order", "names")
         | _some(result, "within", "between"),
         "details": details[kind](result),
+    }
+
+
+def _encoding(recipe: Record) -> Record:
+    """Format 1 filled gaps with means, in any row that had a value."""
+    fill, width = recipe["fill"], len(recipe["variables"])
+    return {
+        "numeric": recipe["variables"],
+        "expressions": recipe["expressions"],
+        "categories": [],
+        "missing": [],
+        "answered": 0.0 if fill else 1.0,
+        "fences": [],
+        "transforms": [],
+        "imputer": fill and {"means": fill, "scales": [1.0] * width, "loadings": [[]] * width},
+        "rare_share": 0.0,
     }
 
 

@@ -20,8 +20,8 @@ from pcakm.results.drawings import Drawing
 from pcakm.results.model import row_table
 from pcakm.results.pca import component_names
 from pcakm.results.r_export import MAX_CELLS, claimed, clustering_script
+from pcakm.table.reading import open_new
 from pcakm.table.source import Source
-from pcakm.table.table import open_new
 
 _SCORES = ("loglik", "parameters", "bic", "aic", "icl")
 
@@ -60,7 +60,7 @@ class MixtureResult(Clustering):
         return pd.Series(self._mixture.proportions[model.order], model.index, name="proportion")
 
     @property
-    def centers(self) -> pd.DataFrame:
+    def _means(self) -> pd.DataFrame:
         """A row per component: its mean, in the user's units."""
         model = self._model
         return pd.DataFrame(

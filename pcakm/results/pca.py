@@ -18,8 +18,8 @@ from pcakm.results.model import Model, row_table
 from pcakm.results.r_export import pca_script
 from pcakm.table import limits
 from pcakm.table.prepared import Prepared
+from pcakm.table.reading import open_new
 from pcakm.table.source import Source
-from pcakm.table.table import open_new
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -58,7 +58,8 @@ class PCAResult:
     @property
     def eigenvalues(self) -> pd.Series:
         """Each component's variance, as R's `prcomp(x)$sdev^2`."""
-        return (self.singular_values**2 / (self._mass - 1)).rename("eigenvalue")
+        divisor = self._mass - (not self._prepared.table.encoding.levels)  # FAMD's is n
+        return (self.singular_values**2 / divisor).rename("eigenvalue")
 
     @property
     def explained(self) -> pd.Series:
@@ -73,7 +74,7 @@ class PCAResult:
     @property
     def loadings(self) -> pd.DataFrame:
         """V, a row per variable, as R's `prcomp(x)$rotation`."""
-        variables = pd.Index(self._prepared.table.encoding.variables, tupleize_cols=False)
+        variables = pd.Index(self._prepared.table.encoding.feature_names, tupleize_cols=False)
         return pd.DataFrame(self._components.space.basis, variables, self._names, copy=True)
 
     @property

@@ -12,9 +12,10 @@ from pcakm.engine.moments import Moments, group_moments, merge
 from pcakm.engine.rows import Block
 from pcakm.report.document import Exhibit, Piece, Summary, figures
 from pcakm.results.fitted import Fitted, Labeller
-from pcakm.table.kinds import is_identifier, kind_of
+from pcakm.table.encoding import Encoding
+from pcakm.table.intake import Intake
+from pcakm.table.roles import is_identifier, kind_of
 from pcakm.table.source import Part, floats
-from pcakm.table.table import Intake
 
 MOST_LEVELS = 30  # a column with more is not a category
 _NOTABLE = 0.3  # standard deviations from the overall mean
@@ -95,25 +96,30 @@ def _cells(means: np.ndarray, deviations: np.ndarray) -> list[str]:
 
 
 def profile_of_moments(
-    clusters: Moments, index: pd.Index, variables: tuple[Hashable, ...], intake: Intake
+    clusters: Moments, index: pd.Index, encoding: Encoding, intake: Intake
 ) -> Profile:
     """The profile of the clustered variables alone, which needs no rows."""
-    return _profile(clusters, intake.sizes(clusters.masses), index, variables, [], {})
+    count = len(encoding.numeric)
+    numeric = Moments(
+        clusters.masses,
+        *(each[:, :count] for each in (clusters.present, clusters.means, clusters.squares)),
+    )
+    return _profile(numeric, intake.sizes(clusters.masses), index, encoding.numeric, [], {})
 
 
 def profile_of_rows(fitted: Fitted) -> Profile:
     """The profile of every column that can describe the clusters. Gaps are passed over."""
     table, model = fitted.table, fitted.labeller.model
-    head, intake, variables = table.source.head, table.intake, model.encoding.variables
+    head, intake, variables = table.source.head, table.intake, model.encoding.numeric
     skipped = {
-        name for name, why in intake.set_aside if why in ("identifier", "constant", "weights")
+        name
+        for name, why in intake.set_aside
+        if why in ("identifier", "constant", "weights", "code")
     }
     kinds = {
         name: kind_of(dtype, head, place)
         for place, (name, dtype) in enumerate(head.dtypes.items())
-        if name not in variables
-        and name not in skipped
-        and not is_identifier(name, whole=True, counts_rows=False, rows=intake.rows)
+        if name not in variables and name not in skipped and not is_identifier(name)
     }
     numeric = [name for name, kind in kinds.items() if kind == "number"]
     categories = [name for name, kind in kinds.items() if kind in ("category", "text")]
@@ -140,7 +146,7 @@ def _describe(
 ) -> tuple[np.ndarray, Moments, list[pd.DataFrame | None]]:
     labels, k = labeller(block), len(labeller.model.order)
     rows = slice(None) if used is None else used
-    values = list(block.columns)
+    values = list(block.columns[: len(labeller.model.encoding.numeric)])
     values += [floats(part.frame[name])[rows] for name in numeric]
 
     def crosstab(name: Hashable) -> pd.DataFrame | None:
@@ -154,7 +160,9 @@ def _describe(
         counts = np.bincount(codes[rows] * k + labels, block.weights, len(levels) * k)
         return pd.DataFrame(counts.reshape(-1, k), pd.Index(list(levels), dtype=object))
 
-    moments = group_moments(Block(np.array(values), block.weights), labels, k)
+    moments = group_moments(
+        Block(np.reshape(values, (len(values), len(block))), block.weights), labels, k
+    )
     return np.bincount(labels, block.weights, k), moments, [crosstab(name) for name in categories]
 
 

@@ -11,6 +11,7 @@ from pcakm.engine.arrays import Floats
 from pcakm.engine.sample import held_rows
 from pcakm.errors import InputError
 from pcakm.report.r_script import RScript
+from pcakm.table.encoding import Encoding
 from pcakm.table.table import Table
 
 MAX_CELLS = 2_000_000  # rows times (columns + clusters)
@@ -38,7 +39,7 @@ def _data(table: Table, k: int) -> Values:
     remedy = "Check a fit to a sample of the rows instead."
     if table.source.lazy:
         raise InputError(f"A check in R needs a table in memory, not a Dask table. {remedy}")
-    width = len(encoding.variables)
+    width = encoding.width
     if intake.rows * (width + k) > MAX_CELLS:
         raise InputError(
             f"A check in R holds its data, so rows times (columns + clusters) must be at most "
@@ -46,13 +47,32 @@ def _data(table: Table, k: int) -> Values:
         )
     parts = table.source.map(lambda part: (encoding.values(part)[0], part.weights))
     values, weights = zip(*parts, strict=True)
+    places = {name: place for place, name in enumerate(encoding.numeric, 1)}
     return {
         "variables": encoding.variables,
         "columns": list(np.hstack(values)),
         "weights": None if weights[0] is None else np.concatenate(weights),
-        "fill": None if encoding.fill is None else np.array(encoding.fill),
+        "relative": not intake.counts,
+        "levels": np.array(encoding.level_counts) if encoding.levels else None,
+        "rare_share": encoding.rare_share,
+        "needed": encoding.needed,
+        "fences": [
+            {"column": places[name], "low": low, "high": high}
+            for name, (low, high) in encoding.fences.items()
+        ],
+        "transforms": [
+            {"column": places[name]} | each.record() for name, each in encoding.transforms.items()
+        ],
+        "imputer": _imputer(encoding),
         "long": intake.used > held_rows(width),
     }
+
+
+def _imputer(encoding: Encoding) -> Values | None:
+    imputer = encoding.imputer
+    if not imputer:
+        return None
+    return imputer.record() | {"loadings": imputer.loadings if imputer.loadings.size else None}
 
 
 def claimed(result: Any, *names: str) -> Values:
@@ -64,8 +84,11 @@ def claimed(result: Any, *names: str) -> Values:
 def _clusters(result: Any) -> Values:
     sums = "tss", "wcss", "bcss", "explained", "residual"
     glance, tidy = result.glance().iloc[0], result.tidy()
+    centers = result.centers.select_dtypes("number")
     numbers = {name: number for number, name in enumerate(result.sizes.index, 1)}
-    return claimed(result, "k", *sums, "converged", "sizes", "centers") | {
+    return claimed(result, "k", *sums, "converged", "sizes") | {
+        "centers": centers if centers.size else None,
+        "shares": result.shares if result.shares.size else None,
         "rows": glance["rows"],
         "left_out": glance["left_out"],
         "share": tidy["share"],

@@ -11,8 +11,8 @@ from pcakm.mixture.assigner import MostProbable
 from pcakm.results.clusters import Clusters
 from pcakm.results.model import Model
 from pcakm.table.encoding import Encoding
+from pcakm.table.intake import Intake
 from pcakm.table.names import restored_name
-from pcakm.table.table import Intake
 
 
 def shared_record(result: Clusters) -> Record:

@@ -11,6 +11,8 @@ from pcakm.errors import InputError
 from pcakm.table.names import cell, find_columns
 from pcakm.table.source import floats
 
+_HEAVIEST = 1e50  # a weighted sum of squares must fit in a double
+
 
 def named_column(frame: pd.DataFrame, given: Any) -> Hashable | None:
     """The column that `given` names, or None if it holds the values themselves."""
@@ -39,15 +41,17 @@ def aligned(frame: pd.DataFrame, given: Any, what: str) -> tuple[pd.Series, Hash
     return given, _twin(frame, given)
 
 
-def checked_weights(weights: pd.Series) -> Floats:
-    """The weights as doubles, each finite and not negative."""
+def checked_weights(weights: pd.Series, what: str) -> Floats:
+    """The "weights" or "counts" as doubles, none of them negative. Counts are whole."""
     values = floats(pd.to_numeric(weights, errors="coerce")).copy()
-    if len(bad := np.flatnonzero(~(np.isfinite(values) & (values >= 0)))):
-        which = "weights" if weights.name is None else f"The weights column {weights.name!r}"
-        raise InputError(
-            f"{which} has {cell(weights, bad[0])}. A weight must be a finite number, not "
-            "negative; correct it or drop the row."
-        )
+    sound = (values >= 0) & (values <= _HEAVIEST)
+    rule = f"A weight must be a number from 0 to {_HEAVIEST:g}; correct it or drop the row."
+    if what == "counts":
+        sound &= values == np.floor(values)
+        rule = "A count must be a whole number, not negative. Give survey weights as weights=."
+    if len(bad := np.flatnonzero(~sound)):
+        which = what if weights.name is None else f"The {what} column {weights.name!r}"
+        raise InputError(f"{which} has {cell(weights, bad[0])}. {rule}")
     return values
 
 

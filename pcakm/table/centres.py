@@ -14,6 +14,11 @@ from pcakm.table.table import Table
 def read_centres(given: Any, table: Table, k: int | None) -> Floats:
     """A row per centre, with the table's variables. A DataFrame's are matched by name."""
     variables = table.encoding.variables
+    if table.encoding.levels:
+        raise InputError(
+            f"Starting centres are numbers, but {listed(list(table.encoding.levels))} has levels. "
+            "Name an init instead, or cluster the numeric columns alone."
+        )
     if isinstance(given, pd.DataFrame) and not isinstance(given.columns, pd.RangeIndex):
         given = given.iloc[:, find_columns(given.columns, variables)]
     try:

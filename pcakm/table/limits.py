@@ -4,6 +4,8 @@ import numbers
 from collections.abc import Collection
 from typing import Any
 
+import numpy as np
+
 from pcakm.errors import InputError
 
 MAX_K = 2_000
@@ -12,6 +14,8 @@ MAX_MIXTURE_K = 200
 MAX_MIXTURE_COLUMNS = 1_000
 MAX_COMPONENTS = 10_000  # the lesser of rows and columns, for PCA
 MAX_PAPER_SPACES = 100
+MAX_LEVELS = 1_000  # of one category
+MAX_COUNT = 1e15  # the sum of the counts, which a double must hold exactly
 MAX_RUNS = 100_000  # starts, runs or resamples
 
 _SMALL = 2**28  # bytes that are not worth asking the system about
@@ -29,6 +33,13 @@ def whole_number(name: str, value: Any, least: int = 1, most: int | None = None)
             f"{name} is {number:,}, above the limit of {most:,}. Give a smaller number."
         )
     return number
+
+
+def flag(name: str, value: Any) -> bool:
+    """`value` as True or False. The text "False" would otherwise count as true."""
+    if not isinstance(value, numbers.Integral | np.bool_) or value not in (0, 1):
+        raise InputError(f"{name} must be True or False, not {value!r}.")
+    return bool(value)
 
 
 def share(name: str, value: Any) -> float:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Hashable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,40 +16,57 @@ from pcakm.table.source import MemorySource, Source, by_column, is_dask
 _COPY_ON_WRITE = int(pd.__version__.split(".")[0]) >= 3
 
 
+class Weighting(NamedTuple):
+    """How the rows are weighted."""
+
+    name: str | None  # their column's name, "" if they came as values, or None without any
+    counts: bool  # false for relative weights
+    column: Hashable | None
+
+
 def is_labelled(data: Any) -> bool:
     """Whether the columns of `data` have names, unlike an array's."""
-    return isinstance(data, pd.DataFrame | pd.Series | dict) or is_dask(data)
+    records = isinstance(data, np.ndarray) and data.dtype.names is not None
+    named = isinstance(data, pd.DataFrame | pd.Series | dict) or hasattr(data, "to_pandas")
+    return named or records or is_dask(data)
 
 
 def open_source(
-    data: Any, weights: Any = None, keep: bool = False
-) -> tuple[Source, Hashable | None]:
-    """The source of `data`, and the column that holds its weights.
-
-    With `keep`, later changes to `data` do not reach the source.
-    """
+    data: Any, weights: Any = None, counts: Any = None, keep: bool = False
+) -> tuple[Source, Weighting]:
+    """The source of `data`. With `keep`, later changes to `data` do not reach it."""
+    if weights is not None and counts is not None:
+        raise InputError(
+            "Give weights= or counts=, not both. Survey weights are relative, and counts are "
+            "copies of a row."
+        )
+    what, given = ("weights", weights) if counts is None else ("counts", counts)
+    source: Source
     if is_dask(data):
-        return _open_dask(data if data.ndim == 2 else data.to_frame(), weights)
-    frame = _as_frame(data, keep)
-    _refuse_repeats(frame.columns)
-    if weights is None:
-        return MemorySource(frame), None
-    values, name = aligned(frame, weights, "weights")
-    return MemorySource(frame, checked_weights(values)), name
+        source, column = _open_dask(data if data.ndim == 2 else data.to_frame(), given, what)
+    else:
+        frame = _as_frame(data, keep)
+        _refuse_repeats(frame.columns)
+        values, column = (None, None) if given is None else aligned(frame, given, what)
+        source = MemorySource(frame, None if values is None else checked_weights(values, what))
+    name = None if given is None else "" if column is None else str(column)
+    return source, Weighting(name, weights is None, column)
 
 
-def _open_dask(frame: Any, weights: Any) -> tuple[Source, Hashable | None]:
+def _open_dask(frame: Any, given: Any, what: str) -> tuple[Source, Hashable | None]:
     from pcakm.table.dask_source import DaskSource
 
     _refuse_repeats(frame.columns)
-    name = None if weights is None else named_column(frame, weights)
-    if weights is not None and name is None:
-        raise InputError("With a Dask table, weights must be the name of one of its columns.")
-    return DaskSource(frame, name), name
+    name = None if given is None else named_column(frame, given)
+    if given is not None and name is None:
+        raise InputError(f"With a Dask table, {what} must be the name of one of its columns.")
+    return DaskSource(frame, name, what), name
 
 
 def _as_frame(data: Any, keep: bool) -> pd.DataFrame:
-    if isinstance(data, pd.Series | dict):
+    if hasattr(data, "to_pandas") and not isinstance(data, pd.DataFrame):  # Arrow, Polars
+        data = data.to_pandas()
+    if is_labelled(data) and not isinstance(data, pd.DataFrame):
         data = pd.DataFrame(data)
     if isinstance(data, pd.DataFrame):
         return data.copy(deep=not _COPY_ON_WRITE) if keep else data

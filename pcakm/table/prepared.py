@@ -1,22 +1,23 @@
-"""A checked table with its first pass done, from which every fit starts."""
+"""A checked table with its moments taken, from which every fit starts."""
 
 from dataclasses import dataclass
 from typing import Any
 
-from pcakm.components.pca import Components, components
+from pcakm.components.pca import Components, components_in
 from pcakm.engine.moments import Moments, table_moments
 from pcakm.engine.rows import Rows
 from pcakm.engine.sample import Sampled, distinct, every_row, held_rows, sampled
-from pcakm.engine.space import Space, plain_space, standard_space
+from pcakm.engine.space import Space, plain_space
 from pcakm.errors import InputError
 from pcakm.table import limits
-from pcakm.table.table import Table, read_table
-from pcakm.table.variables import Columns
+from pcakm.table.reading import read_table
+from pcakm.table.selection import Selection
+from pcakm.table.table import Table
 
 
 @dataclass(frozen=True)
 class Prepared:
-    """A table's rows, held whole if it is short enough, and their moments."""
+    """A table's features, held whole if it is short enough, and their moments."""
 
     table: Table
     rows: Rows
@@ -25,7 +26,8 @@ class Prepared:
     @classmethod
     def of(cls, table: Table, hold_up_to: int = 0, merge: bool = True) -> "Prepared":
         """Hold at least `hold_up_to` rows whole and, if `merge`, merge their repeats."""
-        count, width = table.intake.used, len(table.encoding.variables)
+        encoding, count = table.encoding, table.intake.used
+        width = encoding.width if encoding.imputer else len(encoding.variables)
         limit = max(held_rows(width), hold_up_to)
         limits.fits_in_memory(
             3 * min(count, limit) * width,
@@ -38,22 +40,27 @@ class Prepared:
         return cls(table, rows, table_moments(rows))
 
     def space(self, scale: bool) -> Space:
-        """The columns themselves, scaled or as they are."""
-        return standard_space(self.moments, scale) if scale else plain_space(self.moments)
+        """The features themselves, scaled or as they are."""
+        encoding = self.table.encoding
+        if scale or encoding.levels:
+            return encoding.scaling(self.moments, scale)
+        return plain_space(self.moments)
 
     def sampled(self, space: Space, seed: int) -> Sampled:
         return sampled(self.rows, self.table.intake.used, self.moments, space, seed)
 
     def components(self, scale: bool) -> Components:
         _check_pca_size(self.table)
-        return components(self.rows, self.moments, scale)
+        encoding = self.table.encoding
+        found = components_in(encoding.scaling(self.moments, scale), self.rows, self.moments)
+        return found.leading(encoding.rank) if encoding.levels else found
 
 
-def read_for_pca(data: Any, columns: Columns, weights: Any, impute: bool, scale: bool) -> Table:
+def read_for_pca(data: Any, selection: Selection, scale: bool) -> Table:
     """Read a table, unless it is too large for PCA; if its shape shows that, before any pass."""
-    if columns is None:
+    if selection.columns is None:
         _check_pca_shape(getattr(data, "shape", ()))
-    table = read_table(data, columns, weights, impute, varying=scale)
+    table = read_table(data, selection, varying=scale)
     _check_pca_size(table)
     return table
 
@@ -69,7 +76,7 @@ def _check_pca_shape(shape: tuple[Any, ...]) -> None:
 
 def _check_pca_size(table: Table) -> None:
     """Refuse a table whose components would take hours or not fit in memory."""
-    count, width = table.intake.used, len(table.encoding.variables)
+    count, width = table.intake.used, table.encoding.width
     _check_pca_shape((count, width))
     side = count if count <= held_rows(width) and count < 2 * width else width
     what = f"PCA of {count:,} rows by {width:,} columns"

@@ -127,8 +127,12 @@ def test_a_row_with_a_gap_keeps_its_place():
 
 
 def test_a_column_of_almost_all_gaps(iris):
+    table = iris.assign(extra=iris["Sepal.Length"][:10])
+    fit = pcakm.kmeans(table, 3)
+    assert "'extra' (almost all gaps)" in words(fit)
+    assert fit.labels.equals(pcakm.kmeans(iris, 3).labels)
     with pytest.raises(pcakm.InputError, match="'extra' is almost all gaps"):
-        pcakm.search(iris.assign(extra=iris["Sepal.Length"][:10]))
+        pcakm.kmeans(table, 3, columns=["Petal.Width", "extra"])
 
 
 @pytest.mark.parametrize(

@@ -40,6 +40,7 @@ def test_a_wide_table_has_as_many_components_as_rows():
 
 
 def test_scale_passes_over_gaps_as_r_does(penguins):
+    penguins = penguins.drop(columns="year")
     penguins.loc[0, "body_mass_g"] = np.nan
     numeric = penguins.select_dtypes("number")
     pd.testing.assert_frame_equal(pcakm.scale(penguins), (numeric - numeric.mean()) / numeric.std())
@@ -49,7 +50,7 @@ def test_weighted_scaling_agrees_with_statsmodels(iris):
     numeric, weights = iris.iloc[:, :4], np.arange(150) % 4 + 1
     theirs = DescrStatsW(numeric, weights, ddof=1)
     np.testing.assert_allclose(
-        pcakm.scale(iris, weights=weights), (numeric - theirs.mean) / theirs.std
+        pcakm.scale(iris, counts=weights), (numeric - theirs.mean) / theirs.std
     )
 
 

@@ -124,7 +124,7 @@ def test_noise_columns_do_not_hide_groups():
 def test_counts_give_the_answer_of_the_repeated_rows():
     scores = np.arange(1.0, 8)
     for counts, k in ([5, 20, 60, 90, 60, 20, 5], 1), ([60, 150, 40, 5, 40, 150, 60], 2):
-        assert search(scores, weights=np.array(counts)).k == k
+        assert search(scores, counts=np.array(counts)).k == k
         assert search(np.repeat(scores, counts)).k == k
 
 

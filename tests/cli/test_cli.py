@@ -251,7 +251,7 @@ def test_outputs_never_replace_what_the_user_needs(refused, parts, line, message
         ("iris.csv --apply typed.csv", 1, "not a saved pcakm model"),
         ("iris.csv --k-max 1", 1, "--k-max must be 2 or more"),
         ("iris.csv --columns Sepal.Lenght", 1, "Did you mean 'Sepal.Length'?"),
-        ("iris.csv --columns Species", 1, "leave it out of --columns."),
+        ("iris.csv --columns ~log(Species)", 1, "leave it out of --columns."),
         ("iris.csv --encoding utf-16", 1, "--encoding 'cp1252'"),
         ("word.csv", 1, "'n.d.' at line 5"),
     ],

@@ -109,15 +109,15 @@ def test_kmeans_and_sums_of_squares(name, scale):
     assert_array_equal(order[fit.augment()["cluster"].to_numpy(int) - 1] + 1, theirs["cluster"])
 
 
-def test_whole_weights_are_rs_repeated_rows():
+def test_counts_are_rs_repeated_rows():
     x = r_table("USArrests")
     counts = np.random.default_rng(0).integers(1, 4, len(x))
     theirs = run(
         "set.seed(1); c(best_kmeans(x, 4), list(d = svd(scale(x))$d))", x=x.repeat(counts, axis=0)
     )
     theirs["cluster"] = theirs["cluster"][counts.cumsum() - 1]
-    assert_same_clusters(pcakm.kmeans(x, 4, weights=counts), theirs)
-    assert_close(pcakm.pca(x, weights=counts).singular_values, theirs["d"])
+    assert_same_clusters(pcakm.kmeans(x, 4, counts=counts), theirs)
+    assert_close(pcakm.pca(x, counts=counts).singular_values, theirs["d"])
 
 
 def test_a_formula_gives_rs_model_matrix():
@@ -296,7 +296,7 @@ def test_profile():
     table = pcakm.datasets.penguins()
     counts = np.random.default_rng(0).integers(1, 4, len(table))
     clustered = table.select_dtypes("number").columns[:3]
-    fit = pcakm.kmeans(table, 3, columns=clustered, scale=True, weights=counts)
+    fit = pcakm.kmeans(table, 3, columns=clustered, scale=True, counts=counts)
     ours = fit.profile()
     repeated = fit.augment().loc[table.index.repeat(counts)].dropna(subset="cluster")
     theirs = run(

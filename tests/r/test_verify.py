@@ -34,8 +34,8 @@ VERBS = {
     "gmm": lambda x, **options: pcakm.gmm(x, range(1, 4), covariance="spherical", **options),
 }
 AWKWARD = {
-    "whole weights": (X, {"weights": RANDOM.integers(0, 4, 150)}),
-    "huge weights": (X, {"weights": RANDOM.integers(1, 10**7, 150)}),
+    "counts": (X, {"counts": RANDOM.integers(0, 4, 150)}),
+    "huge counts": (X, {"counts": RANDOM.integers(1, 10**7, 150)}),
     "relative weights": (X, {"weights": RANDOM.lognormal(3, 1, 150) * (np.arange(150) > 2)}),
     "gaps": (GAPPY, {}),
     "imputed far from zero": (GAPPY + 1e9, {"impute": True, "weights": RANDOM.random(150)}),
@@ -156,6 +156,8 @@ def numeric_fields(result):
     def numeric(value):
         if isinstance(value, dict):
             return any(isinstance(item, pd.DataFrame) for item in value.values())
+        if isinstance(value, pd.Series | pd.DataFrame) and value.empty:
+            return False
         if isinstance(value, pd.Series):
             return pd.api.types.is_numeric_dtype(value)
         return value is None or isinstance(

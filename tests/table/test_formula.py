@@ -4,7 +4,8 @@ import pytest
 
 import pcakm
 from pcakm.engine.sample import every_row
-from pcakm.table.table import read_table
+from pcakm.table.reading import read_table
+from pcakm.table.selection import Selection
 
 TABLE = pd.DataFrame({"a": [1.0, 2, 4], "b c": [2.0, 3, 7], "d.e": [0.0, 1, 5], "t": list("xyz")})
 
@@ -20,7 +21,7 @@ TABLE = pd.DataFrame({"a": [1.0, 2, 4], "b c": [2.0, 3, 7], "d.e": [0.0, 1, 5], 
     ],
 )
 def test_terms(formula, expected):
-    table = read_table(TABLE, formula)
+    table = read_table(TABLE, Selection(formula))
     values = pd.DataFrame(every_row(table).columns.T, columns=table.encoding.variables)
     pd.testing.assert_frame_equal(values, pd.DataFrame(expected))
 
@@ -40,7 +41,7 @@ def test_terms(formula, expected):
 )
 def test_refusals(formula, message):
     with pytest.raises(pcakm.InputError, match=message):
-        read_table(TABLE, formula)
+        read_table(TABLE, Selection(formula))
 
 
 def test_a_formula_follows_the_model_to_new_rows(penguins, tmp_path):

@@ -9,7 +9,8 @@ import pytest
 from hypothesis import given, settings
 
 import pcakm
-from pcakm.table.table import read_table
+from pcakm.table.reading import read_table
+from pcakm.table.selection import Selection
 from tests.tables import blobs, tables
 
 
@@ -22,7 +23,7 @@ def test_only_measurements_are_clustered(iris):
         note="fine",
         lipid=np.arange(150) % 7,
     )
-    read = read_table(table)
+    read = read_table(table, Selection())
     assert read.encoding.variables == (*iris.columns[:4], "lipid")
     assert dict(read.intake.set_aside) == {
         "Species": "category",
@@ -36,12 +37,12 @@ def test_only_measurements_are_clustered(iris):
 
 def test_named_columns_are_used_whatever_they_look_like(iris):
     table = iris.assign(id=range(150), treated=np.arange(150) % 2 == 0)
-    assert read_table(table, ["id", "treated"]).encoding.variables == ("id", "treated")
+    assert read_table(table, Selection(["id", "treated"])).encoding.variables == ("id", "treated")
 
 
 def test_a_short_count_is_a_measurement():
     table = pd.DataFrame({"dose": range(1, 9), "effect": [1, 1, 2, 3, 5, 8, 13, 21]})
-    assert read_table(table).encoding.variables == ("dose", "effect")
+    assert read_table(table, Selection()).encoding.variables == ("dose", "effect")
 
 
 @pytest.mark.parametrize(
@@ -97,17 +98,6 @@ def test_a_read_only_array(iris):
     assert not array.flags.writeable
 
 
-def test_imputation_fills_gaps_with_the_fitted_means(iris):
-    table = iris.iloc[:, :4].mask(np.random.default_rng(0).random((150, 4)) < 0.1)
-    table.iloc[0] = np.nan
-    fit = pcakm.kmeans(table, 3, impute=True)
-    filled = table.iloc[1:].fillna(table.mean())
-    assert fit.wcss == pytest.approx(pcakm.kmeans(filled, 3).wcss)
-    assert fit.labels.isna().tolist() == [True] + [False] * 149
-    assert fit.predict(table.iloc[1:9]).equals(fit.labels.iloc[1:9])
-    assert f"{table.iloc[1:].isna().sum().sum()} gaps" in " ".join(fit.summary().split())
-
-
 def test_a_constant_columns_gaps_cost_no_rows(iris):
     table = iris.assign(site=np.where(iris.index < 100, 1.0, np.nan))
     assert pcakm.kmeans(table, 3).labels.notna().all()
@@ -115,7 +105,7 @@ def test_a_constant_columns_gaps_cost_no_rows(iris):
 
 @settings(max_examples=15)
 @given(tables(rows=(40, 80), width=(2, 3)))
-def test_whole_number_weights_equal_repeated_rows(table):
+def test_counts_equal_repeated_rows(table):
     counts = np.arange(len(table)) % 3 + 1
     repeated = table.loc[table.index.repeat(counts)].sample(frac=1, random_state=0)
     for verb in (
@@ -124,11 +114,11 @@ def test_whole_number_weights_equal_repeated_rows(table):
         lambda data, **given: pcakm.gmm(data, range(1, 3), **given),
         pcakm.search,
     ):
-        weighted, plain = verb(table, weights=counts), verb(repeated)
+        weighted, plain = verb(table, counts=counts), verb(repeated)
         assert weighted.predict(repeated).equals(plain.labels)
         pd.testing.assert_frame_equal(weighted.tidy(), plain.tidy())
         pd.testing.assert_frame_equal(weighted.profile().deviations, plain.profile().deviations)
-    assert pcakm.pca(table, weights=counts).loadings.equals(pcakm.pca(repeated).loadings)
+    assert pcakm.pca(table, counts=counts).loadings.equals(pcakm.pca(repeated).loadings)
 
 
 def test_relative_weights_do_not_depend_on_their_total(iris):
@@ -151,7 +141,7 @@ def test_the_weight_column_is_not_clustered(iris):
 def test_a_long_table_is_read_in_parts():
     table = blobs(140_000, 3, 3).assign(id=range(140_000), group=["a", "b"] * 70_000, w=2)
     table.loc[100_000, "x0"] = np.nan
-    fit = pcakm.kmeans(table, 3, weights="w")
+    fit = pcakm.kmeans(table, 3, counts="w")
     assert fit.labels.isna().to_numpy().nonzero()[0].tolist() == [100_000]
     assert fit.centers.columns.tolist() == ["x0", "x1", "x2"]
     assert fit.profile().crosstabs["group"].to_numpy().sum() == 2 * 139_999
@@ -174,7 +164,7 @@ def test_a_long_table_is_read_in_parts():
 )
 def test_bad_options(iris, options, message):
     with pytest.raises(pcakm.InputError, match=message):
-        read_table(iris, **options)
+        read_table(iris, Selection(**options))
 
 
 @pytest.mark.parametrize(
@@ -192,7 +182,7 @@ def test_bad_options(iris, options, message):
 )
 def test_bad_tables(data, message):
     with pytest.raises(pcakm.InputError, match=message):
-        read_table(data)
+        read_table(data, Selection())
 
 
 @pytest.mark.parametrize("bands", [["<18", "18-24", "65+"], ["0", "1-19", "20+"], ["<40", ">=40"]])

@@ -36,7 +36,7 @@ measure <- function(z, w, labels, k) {
 # Points of the centred table, a row each, in the user's units.
 restore <- function(points, data) t(t(points) * data$divisors + data$center)
 
-# Everything that follows from the labels. `centers` are their means unless given.
+# Everything that follows from the labels. `centers` are their observed means unless given.
 check_partition <- function(data, z, labels, ours, compare, centers = NULL, kind = "exact") {
   k <- length(ours$sizes)
   sums <- measure(z, data$w * data$unit, labels, k)
@@ -44,7 +44,13 @@ check_partition <- function(data, z, labels, ours, compare, centers = NULL, kind
   least <- 1e-8 * sums$total # a smaller sum is lost in the rounding of the rows
   # Rotating back from components spreads the widest column's rounding over the others.
   leak <- tolerances[["rounding"]] * data$divisors * max(data$deviations / data$divisors)
-  if (is.null(centers)) centers <- measure(data$z, data$w, labels, k)$means
+  means <- do.call(rbind, lapply(seq_len(k), function(cluster) {
+    weighted_means(data$observed, data$w * (labels == cluster))
+  }))
+  centers <- if (is.null(centers)) means else restore(centers, data)
+  spreads <- apply(data$observed, 2, sd, na.rm = TRUE)
+  blur <- tolerances[["rounding"]] * apply(abs(data$observed), 2, max, na.rm = TRUE)
+  numeric <- data$numeric
   rbind(
     compare("k", nrow(centers), "count"),
     compare("rows", sum(data$w > 0), "count"),
@@ -52,8 +58,11 @@ check_partition <- function(data, z, labels, ours, compare, centers = NULL, kind
     compare("labels", on_all_rows(labels, data), "count"),
     compare("sizes", sums$sizes),
     compare("share", sums$sizes / sum(sums$sizes)),
-    compare("centers", restore(centers, data), kind, rep(data$deviations, each = k),
-            slack = rep(data$blur + leak, each = k)),
+    if (length(numeric)) {
+      compare("centers", centers[, numeric, drop = FALSE], kind, rep(spreads[numeric], each = k),
+              slack = rep((blur + leak)[numeric], each = k))
+    },
+    if (data$categories) compare("shares", means[, seq_len(ncol(means)) > length(numeric), drop = FALSE], size = 1),
     compare("wcss by cluster", sums$within, size = max(sums$within, least)),
     compare("wcss", wcss, size = max(wcss, least)),
     compare("bcss", sums$between, size = sums$total),

@@ -12,6 +12,8 @@ tolerances <- c(
   # WCSS, or at an EM step far below the standard errors.
   long_kmeans = 1e-5,
   long_em = 1e-2,
+  # Gaps are filled by a model of some thousands of rows, whose means are this near the table's.
+  sampled = 0.2,
   # No method is sure of the best k-means partition, so R's may be better by this much.
   optimum = 0.02,
   # Nor of the best mixture. This one is log-likelihood for each row, and R may gain one more

@@ -14,8 +14,10 @@ check_result <- function(given, ours) {
 # pcakm.r.kmeans promises R's very run, with its numbering.
 check_same_run <- function(given, data, ours, compare) {
   set.seed(given$seed, "Mersenne-Twister", sample.kind = "Rejection")
+  # R would take one centre in one column for a number of clusters. Any start gives the same one.
+  start <- if (is.matrix(given$start) && length(given$start) == 1) 1 else given$start
   fit <- suppressWarnings(
-    kmeans(data$x, given$start, given$iter_max, given$nstart, given$algorithm)
+    kmeans(data$x, start, given$iter_max, given$nstart, given$algorithm)
   )
   fault <- if (is.null(fit$ifault)) NA else fit$ifault
   rbind(

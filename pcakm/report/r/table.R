@@ -8,37 +8,75 @@ weighted_means <- function(x, w) {
   })
 }
 
-# The rows that can be placed (x), their weights (w), and the centred, perhaps scaled table (z).
-prepare <- function(given) {
-  x <- do.call(cbind, given$columns)
-  colnames(x) <- given$variables
-  imputing <- !is.null(given$fill)
-  placed <- if (imputing) rowSums(!is.na(x)) > 0 else complete.cases(x)
-  w <- if (is.null(given$weights)) rep(1, sum(placed)) else given$weights[placed]
-  x <- x[placed, , drop = FALSE]
-  center <- weighted_means(x, w)
-  # The stored values fill the gaps, and `check_fill` holds them to the means.
-  if (imputing) x[is.na(x)] <- given$fill[col(x)[is.na(x)]]
+# The numeric columns, then a column of 0 and 1 for each level. A level's code runs from 0.
+indicated <- function(values, levels) {
+  numeric <- ncol(values) - length(levels)
+  do.call(cbind, c(
+    list(values[, seq_len(numeric), drop = FALSE]),
+    lapply(seq_along(levels), function(j) 1 * outer(values[, numeric + j], seq_len(levels[j]) - 1, "=="))
+  ))
+}
 
-  # Whole weights count rows. Others say nothing of the sample's size, so they average one.
-  unit <- if (all(w == round(w))) 1 else mean(w[w > 0])
+# Each gap's conditional mean, given the rest of its row, under pcakm's probabilistic PCA.
+filled <- function(x, imputer) {
+  for (row in which(!complete.cases(x))) {
+    gaps <- is.na(x[row, ])
+    x[row, gaps] <- imputer$means[gaps]
+    if (is.null(imputer$loadings)) next
+    known <- imputer$loadings[!gaps, , drop = FALSE]
+    standard <- ((x[row, ] - imputer$means) / imputer$scales)[!gaps]
+    scores <- solve(crossprod(known) + diag(ncol(known)), crossprod(known, standard))
+    x[row, gaps] <- x[row, gaps] + (imputer$scales * imputer$loadings %*% scores)[gaps]
+  }
+  x
+}
+
+# The rows with `needed` values that are no gross outliers: their `values`, their weights (w), and
+# their numbers and indicators as `observed`, after transforms and filling (x), and scaled (z).
+prepare <- function(given, needed = given$needed) {
+  values <- do.call(cbind, given$columns)
+  numeric <- seq_len(ncol(values) - length(given$levels))
+  unseen <- !is.na(values) & values < 0 & col(values) > length(numeric)
+  placed <- rowSums(!is.na(values)) >= needed
+  values[unseen] <- NA
+  placed <- placed & rowSums(!is.na(values)) >= min(needed, ncol(values) / 2)
+  for (fence in given$fences) {
+    placed[which(values[, fence$column] < fence$low | values[, fence$column] > fence$high)] <- FALSE
+  }
+  values <- values[placed, , drop = FALSE]
+  x <- observed <- indicated(values, given$levels)
+  for (transform in given$transforms) {
+    x[, transform$column] <- transformed(x[, transform$column], transform)
+  }
+  if (!is.null(given$imputer)) x <- filled(x, given$imputer)
+
+  # Counts are copies of a row. Relative weights say nothing of the sample's size, so they average 1.
+  w <- if (is.null(given$weights)) rep(1, sum(placed)) else given$weights[placed]
+  unit <- if (given$relative) mean(w[w > 0]) else 1
   w <- w / unit
-  deviations <- sqrt(colSums(w * scale(x, center, FALSE)^2) / (sum(w) - 1))
-  divisors <- if (given$scale) deviations else rep(1, ncol(x))
-  z <- if (is.null(given$weights)) scale(x, scale = given$scale) else scale(x, center, divisors)
+  center <- weighted_means(x, w)
+  # With categories, as in FAMD, a variance has the divisor n and a level is scaled by its share.
+  n <- colSums(w * !is.na(x)) - is.null(given$levels)
+  deviations <- sqrt(colSums(w * scale(x, center, FALSE)^2, na.rm = TRUE) / n)
+  divisors <- sqrt(pmax(center, given$rare_share) * if (length(numeric)) 1 else length(given$levels))
+  divisors[numeric] <- if (given$scale) deviations[numeric] else 1
+  plain <- is.null(given$weights) && is.null(given$levels)
+  z <- if (plain) scale(x, scale = given$scale) else scale(x, center, divisors)
 
   blur <- tolerances[["rounding"]] * abs(center)
   rounding <- sqrt(sum((blur / divisors)[deviations > 0]^2) / sum((deviations / divisors)^2))
   list(
+    values = values, observed = observed, numeric = numeric, categories = length(given$levels),
     x = x, z = z, w = w, unit = unit, placed = placed, center = center, divisors = divisors,
     deviations = deviations, blur = blur, rounding = max(rounding, 0, na.rm = TRUE)
   )
 }
 
+# The model that fills gaps is taken on trust, but it must be centred on the table that it fills.
 check_fill <- function(given, data, compare) {
-  if (is.null(given$fill)) return(NULL)
-  compare("imputed values", data$center, size = data$deviations, ours = given$fill,
-          slack = data$blur * sqrt(nrow(data$x)))
+  if (is.null(given$imputer) || !anyNA(data$observed)) return(NULL)
+  compare("means of the filled table", data$center, "sampled", pmax(data$deviations, data$divisors * given$scale),
+          given$imputer$means, slack = data$blur * sqrt(nrow(data$x)))
 }
 
 # Values of the placed rows, spread over all the rows with NA for the others.
@@ -50,13 +88,13 @@ on_all_rows <- function(values, data) {
 
 decompose <- function(data) {
   root <- data$z * sqrt(data$w)
-  count <- min(ncol(root), round(sum(data$w)))
+  count <- min(ncol(root) - data$categories, round(sum(data$w)))
   padded <- function(values) c(values, numeric(count))[seq_len(count)]
   fit <- prcomp(root, center = FALSE, retx = FALSE)
   d <- padded(svd(root, 0, 0)$d)
   list(
     d = d, rank = sum(d > 1e-7 * d[1]), rotation = fit$rotation,
-    eigenvalues = padded(fit$sdev^2) * (nrow(root) - 1) / (sum(data$w) - 1),
+    eigenvalues = padded(fit$sdev^2) * (nrow(root) - 1) / (sum(data$w) - !data$categories),
     explained = d^2 / sum(d^2), cumulative = cumsum(d^2) / sum(d^2)
   )
 }
