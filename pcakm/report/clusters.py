@@ -7,6 +7,13 @@ import pandas as pd
 from pcakm.report.document import Exhibit, Piece, figures, number
 
 _FORMATTED = 100  # variables; a summary shows fewer still
+PLOT_CAPTIONS = {
+    "curves": "Explained variance against the number of clusters. Rings mark each space's k.",
+    "criteria": "Information criteria of the models tried. The ring marks the chosen one.",
+    "clusters": "The rows by cluster. Of a long table, a random sample is drawn.",
+    "profile": "Cluster means, coloured by their distance from the overall mean.",
+    "silhouette": "Silhouette widths: near 1 a row is deep in its cluster, near 0 on a border.",
+}
 
 
 @dataclass(frozen=True)
@@ -17,6 +24,8 @@ class Wording:
     account: list[Piece]  # how the clusters were reached
     methods: str  # a paragraph for a paper's methods section
     answer: tuple[Piece, ...] = ()  # what comes before all else
+    alternatives: tuple[Piece, ...] = ()  # how other numbers of clusters, or other models, compare
+    references: tuple[str, ...] = ()  # in full, for each work that `methods` cites
 
 
 def convergence(converged: bool) -> str:

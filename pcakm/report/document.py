@@ -11,7 +11,10 @@ import pandas as pd
 
 WIDTH = 88
 MOST_ROWS = 40
+_MOST_PAGE_ROWS = 1000  # a page scrolls, so it shows any table that a person would read
+_UNBROKEN_ROWS = 30  # so many fit on a printed page
 _LONGEST_CELL = 60
+_INDENT = "  "
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,8 @@ class Exhibit:
 
     caption: str
     table: pd.DataFrame
+    note: str = ""  # printed below it
+    words: tuple[str, ...] = ()  # the columns of prose, which are set flush left and may wrap
 
 
 Piece = str | Exhibit
@@ -33,7 +38,7 @@ class Summary(str):
 
     def __new__(cls, heading: str, pieces: Iterable[Piece]) -> "Summary":
         pieces = tuple(piece for piece in pieces if piece)
-        underlined = f"{heading}\n{'=' * min(len(heading), WIDTH)}"
+        underlined = f"{_printable(heading)}\n{'=' * min(len(heading), WIDTH)}"
         summary = super().__new__(cls, "\n\n".join([underlined, *map(_as_text, pieces)]))
         summary.heading, summary.pieces = heading, pieces
         return summary
@@ -46,16 +51,20 @@ class Summary(str):
 
     def _repr_html_(self) -> str:
         # The classes keep a notebook from typesetting the text between two dollar signs.
-        body = f"<h3>{html.escape(self.heading)}</h3>\n{as_html(self.pieces)}"
+        body = f"<h3>{escaped(self.heading)}</h3>\n{as_html(self.pieces)}"
         return f'<div class="pcakm tex2jax_ignore mathjax_ignore">\n{body}\n</div>'
 
 
 def as_html(pieces: Iterable[Piece]) -> str:
     """The pieces as HTML, with all their text escaped."""
     return "\n".join(
-        f"<p>{html.escape(piece)}</p>" if isinstance(piece, str) else _html_table(piece)
+        f"<p>{escaped(piece)}</p>" if isinstance(piece, str) else _html_table(piece)
         for piece in pieces
     )
+
+
+def escaped(text: str) -> str:
+    return html.escape(_printable(text))
 
 
 def number(value: float) -> str:
@@ -72,46 +81,55 @@ def _as_text(piece: Piece) -> str:
         return textwrap.fill(
             _printable(piece), WIDTH, break_on_hyphens=False, break_long_words=False
         )
-    from statsmodels.iolib.table import SimpleTable
-
-    rows = _cells(piece.table)
-    widths = [max(map(len, column)) + 2 for column in zip(*rows, strict=True)]
-    panels, begin = [], 1
+    rows = [list(map(_shortened, row)) for row in _cells(piece.table, MOST_ROWS)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    pads = [str.ljust, *(str.ljust if name in piece.words else str.rjust for name in rows[0][1:])]
+    lines, begin = [_as_text(piece.caption)], 1
     while begin < len(widths):  # a wide table continues below itself
-        end = begin + max(1, int(np.sum(np.cumsum(widths[begin:]) <= WIDTH - widths[0])))
-        headers, *body = [[row[0], *row[begin:end]] for row in rows]
-        aligns = "l" + "r" * (end - begin)
-        style = {"colsep": "  ", "table_dec_above": "-", "data_aligns": aligns, "header_align": "r"}
-        table = SimpleTable(body, [headers[0].ljust(widths[0] - 2), *headers[1:]], txt_fmt=style)
-        panels.append("\n".join(line.rstrip() for line in table.as_text().splitlines()))
-        begin = end
-    return "\n".join([_as_text(piece.caption), *panels])
+        fitting = np.cumsum(np.add(widths[begin:], 2)) <= WIDTH - widths[0] - 2
+        places = [0, *range(begin, begin + max(1, int(fitting.sum())))]
+        header, *body = ["  ".join(pads[n](row[n], widths[n]) for n in places) for row in rows]
+        rule = "-" * len(header)
+        lines += [rule, header, rule, *body, rule]
+        begin = places[-1] + 1
+    return "\n".join(filter(None, [*map(str.rstrip, lines), _as_text(piece.note)]))
 
 
 def _html_table(exhibit: Exhibit) -> str:
-    headers, *rows = [[html.escape(text) for text in row] for row in _cells(exhibit.table)]
-    head = "".join(f'<th scope="col">{text}</th>' for text in headers)
-    body = "".join(
-        f'<tr><th scope="row">{stub}</th>{"".join(f"<td>{text}</td>" for text in row)}</tr>\n'
-        for stub, *row in rows
-    )
+    headers, *rows = _cells(exhibit.table, _MOST_PAGE_ROWS)
+    kinds = [' class="words"' * (name in exhibit.words) for name in headers]
+
+    def cells(tag: str, texts: list[str], first: int, scope: str = "") -> str:
+        pairs = zip(kinds[first:], texts[first:], strict=True)
+        return "".join(f"<{tag}{scope}{kind}>{escaped(text)}</{tag}>" for kind, text in pairs)
+
+    def line(row: list[str]) -> str:
+        group = "" if any(row[1:]) else ' class="group"'
+        inner = ' class="inner"' * row[0].startswith(_INDENT)
+        stub = f'<th scope="row"{inner}>{escaped(row[0].strip())}</th>'
+        return f"<tr{group}>{stub}{cells('td', row, 1)}</tr>\n"
+
+    head = cells("th", headers, 0, ' scope="col"')
+    note = f'<p class="note">{escaped(exhibit.note)}</p>' if exhibit.note else ""
+    short = ' class="short"' * (len(rows) <= _UNBROKEN_ROWS)
     return (
-        f'<p class="caption">{html.escape(exhibit.caption)}</p>\n<div class="scroll"><table>\n'
-        f"<thead><tr>{head}</tr></thead>\n<tbody>\n{body}</tbody></table></div>"
+        f'<div{short}><p class="caption">{escaped(exhibit.caption)}</p>\n'
+        f'<div class="scroll"><table>\n<thead><tr>{head}</tr></thead>\n'
+        f"<tbody>\n{''.join(map(line, rows))}</tbody></table></div>{note}</div>"
     )
 
 
-def _cells(table: pd.DataFrame) -> list[list[str]]:
+def _cells(table: pd.DataFrame, most_rows: int) -> list[list[str]]:
     """The header row and the body, as text, with the index first."""
-    shown = table.iloc[:MOST_ROWS, :MOST_ROWS]
+    shown = table.iloc[:most_rows, :MOST_ROWS]
     columns = [_formatted(shown.iloc[:, place]) for place in range(shown.shape[1])]
     rows = [[table.index.name or "", *shown.columns], *zip(shown.index, *columns, strict=True)]
-    if len(table) > MOST_ROWS:
-        rows.append([f"({len(table) - MOST_ROWS:,} more)", *[""] * len(columns)])
+    if len(table) > most_rows:
+        rows.append([f"({len(table) - most_rows:,} more)", *[""] * len(columns)])
     if table.shape[1] > MOST_ROWS:
         more = [f"({table.shape[1] - MOST_ROWS:,} more)", *[""] * (len(rows) - 1)]
         rows = [[*row, extra] for row, extra in zip(rows, more, strict=True)]
-    return [[_shortened(_printable(str(cell))) for cell in row] for row in rows]
+    return [[_printable(str(cell)) for cell in row] for row in rows]
 
 
 def _formatted(column: pd.Series) -> list[str]:

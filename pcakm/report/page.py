@@ -1,96 +1,99 @@
 """The self-contained HTML report."""
 
 import base64
-import html
 import io
 import platform
+import re
+import threading
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from importlib.metadata import version
+from importlib.resources import files
+from itertools import count
 from typing import Any
 
 import matplotlib
-import pandas as pd
 
 from pcakm import __version__
-from pcakm.report.document import Exhibit, Summary, as_html
+from pcakm.report.document import Piece, as_html, escaped
 from pcakm.report.plots import style
 
-_CAPTIONS = {
-    "curves": "Explained variance against the number of clusters. Rings mark each space's k.",
-    "criteria": "Information criteria of the models tried. The ring marks the chosen one.",
-    "clusters": f"The rows by cluster; at most about {style.MOST_POINTS:,} are drawn.",
-    "profile": "Cluster means, coloured by their distance from the overall mean.",
-    "silhouette": "Silhouette widths: near 1 a row is deep in its cluster, near 0 on a border.",
-}
-_LIBRARIES = ("numpy", "pandas", "numba", "matplotlib")
-_STYLE = """
-body { font: 16px/1.5 system-ui, sans-serif; color: #1a1a1a; background: #fff;
-       max-width: 54rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: break-word; }
-h1 { font-size: 1.7rem; line-height: 1.2; }
-h2 { margin-top: 2.5rem; border-bottom: 1px solid #ccc; }
-table { border-collapse: collapse; font-variant-numeric: tabular-nums; font-size: 0.92rem;
-        border-top: 2px solid #333; border-bottom: 2px solid #333; }
-th, td { padding: 0.15rem 0.7rem; text-align: right; white-space: nowrap; }
-thead th { border-bottom: 1px solid #333; }
-th:first-child { text-align: left; }
-tbody th { font-weight: normal; }
-.caption { font-weight: 600; margin: 1.4rem 0 0.3rem; }
-.scroll { overflow-x: auto; }
-figure { margin: 1.5rem 0; break-inside: avoid; }
-figcaption { color: #555; font-size: 0.92rem; }
-img { max-width: 100%; }
-"""
+_LIBRARIES = ("numpy", "pandas", "numba", "scipy", "statsmodels", "matplotlib")
+# Text stays text, so that the reader's browser supplies fonts for any script.
+_SVG: dict[Any, Any] = {"svg.fonttype": "none", "svg.hashsalt": "pcakm"}
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_drawing = threading.Lock()  # matplotlib's settings and fonts belong to the whole process
+
+
+@dataclass(frozen=True)
+class Illustration:
+    """A figure that is not yet drawn, with its caption."""
+
+    caption: str
+    draw: Callable[[None], Any]
 
 
 def report_page(
-    summary: Summary,
-    profile: Summary,
-    plots: Mapping[str, Callable[[None], Any]],
+    title: str,
+    sections: Mapping[str, Iterable[Piece | Illustration]],
     methods: str,
+    references: Iterable[str],
     settings: dict[str, Any],
 ) -> str:
-    """One page with no scripts and no links to other files."""
+    """One page with no scripts and no links to other files. Empty sections are left out."""
     versions = {"pcakm": __version__, "Python": platform.python_version()}
     versions |= {name: version(name) for name in _LIBRARIES}
-    sections = {
-        "Summary": as_html(summary.pieces),
-        "Profiles": as_html(profile.pieces),
-        "Figures": "\n".join(_figure(draw, _CAPTIONS[kind]) for kind, draw in plots.items()),
-        "Methods": as_html(
-            [methods, _listing("Settings", settings), _listing("Versions", versions)]
+    numbers = count(1)
+    contents = {name: _section(pieces, numbers) for name, pieces in sections.items()} | {
+        "Settings and versions": as_html([_listing(settings), _listing(versions, " ")]),
+        "Methods": as_html([methods]),
+        "References": "\n".join(
+            f'<p class="reference">{escaped(work)}</p>' for work in sorted(set(references))
         ),
     }
-    title = html.escape(summary.heading)
-    body = "\n".join(f"<h2>{name}</h2>\n{content}" for name, content in sections.items())
+    body = "\n".join(f"<h2>{escaped(name)}</h2>\n{text}" for name, text in contents.items() if text)
+    css = (files("pcakm.report") / "page.css").read_text(encoding="utf-8")
     return (
         '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        f"<title>{title}</title>\n<style>{_STYLE}</style>\n</head>\n"
-        f"<body>\n<h1>{title}</h1>\n{body}\n</body>\n</html>\n"
+        f"<title>{escaped(title)}</title>\n<style>\n{css}</style>\n</head>\n"
+        f"<body>\n<h1>{escaped(title)}</h1>\n{body}\n</body>\n</html>\n"
     )
 
 
-def _listing(caption: str, values: dict[str, Any]) -> Exhibit:
-    texts = [
-        ", ".join(map(str, each)) if isinstance(each, list) else str(each)
-        for each in values.values()
-    ]
-    return Exhibit(caption, pd.DataFrame({"value": texts}, list(values)))
+def _section(pieces: Iterable[Piece | Illustration], numbers: Iterator[int]) -> str:
+    return "\n".join(
+        _figure(piece, next(numbers)) if isinstance(piece, Illustration) else as_html([piece])
+        for piece in pieces
+        if piece
+    )
 
 
-def _figure(draw: Callable[[None], Any], caption: str) -> str:
-    """An SVG whose text stays text, so that the reader's browser supplies fonts for any script."""
-    image, token = io.BytesIO(), style.offscreen.set(True)
-    settings: dict[Any, Any] = {"svg.fonttype": "none", "svg.hashsalt": "pcakm"}
-    try:
-        with warnings.catch_warnings(), matplotlib.rc_context(settings):
-            warnings.filterwarnings("ignore", "Glyph .* missing")
-            draw(None).savefig(image, format="svg", dpi=150, metadata={"Date": None})
-    finally:
-        style.offscreen.reset(token)
-    source, text = base64.b64encode(image.getvalue()).decode(), html.escape(caption)
+def _listing(values: dict[str, Any], joint: str = " = ") -> str:
+    return "; ".join(f"{name}{joint}{value}" for name, value in values.items()) + "."
+
+
+def _figure(figure: Illustration, number: int) -> str:
+    source = base64.b64encode(_NOT_XML.sub(" ", _svg(figure.draw)).encode()).decode()
+    caption = escaped(figure.caption)
     return (
-        f'<figure><img src="data:image/svg+xml;base64,{source}" alt="{text}">'
-        f"<figcaption>{text}</figcaption></figure>"
+        f'<figure><img src="data:image/svg+xml;base64,{source}" alt="{caption}">'
+        f"<figcaption><strong>Figure {number}.</strong> {caption}</figcaption></figure>"
     )
+
+
+def _svg(draw: Callable[[None], Any]) -> str:
+    image = io.StringIO()
+    with _drawing, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        # Not rc_context, which would also undo what another thread sets in the meantime.
+        before = {name: matplotlib.rcParams[name] for name in _SVG}
+        token = style.offscreen.set(True)
+        try:
+            matplotlib.rcParams.update(_SVG)
+            draw(None).savefig(image, format="svg", dpi=150, metadata={"Date": None})
+        finally:
+            matplotlib.rcParams.update(before)
+            style.offscreen.reset(token)
+    return image.getvalue()

@@ -63,6 +63,7 @@ class Clustering(Clusters, ABC):
             [
                 *wording.answer,
                 self._data(),
+                *wording.alternatives,
                 *wording.account,
                 clusters.convergence(self.converged),
                 clusters.size_exhibit(self._cluster_table(), self.wcss, self.tss, self.explained),
@@ -81,17 +82,18 @@ class Clustering(Clusters, ABC):
         return kinds[limits.one_of("kind", kind or self._usual_plot(), kinds)](ax)
 
     def to_html(self, path: PathLike) -> None:
-        """Write a self-contained report: summary, profiles, plots, methods and versions."""
-        from pcakm.report.page import report_page
+        """Write a self-contained report: the answer, stability, Table 1, figures and methods."""
+        from pcakm.report.page import Illustration, report_page
 
-        kinds = [self._usual_plot(), *(["clusters"] if self._fitted else [])]
-        if self.k > 1:
-            kinds += ["profile", *(["silhouette"] if self._fitted else [])]
-        plots = {kind: self._drawings()[kind] for kind in kinds}
-        summary = self.summary()
-        methods = f"{self._wording().methods} {self._data()}"
-        page = report_page(summary, self.profile().summary(), plots, methods, self.settings)
-        write_text(path, page)
+        wording, drawn = self._wording(), self._drawings()
+        plots = [Illustration(text, drawn[kind]) for kind, text in self._report_plots().items()]
+        sections = {
+            "Summary": self.summary().pieces,
+            "Profiles": self.profile().summary().pieces,
+            "Figures": plots,
+        }
+        methods, works = f"{wording.methods} {self._data()}", wording.references
+        write_text(path, report_page(wording.title, sections, methods, works, self.settings))
 
     def to_r(self, path: PathLike) -> None:
         """Write a standalone R script, with the data, that stops unless R gets the same result."""
@@ -127,6 +129,13 @@ class Clustering(Clusters, ABC):
 
     def _usual_plot(self) -> str:
         return "clusters" if self._fitted else "profile"
+
+    def _report_plots(self) -> dict[str, str]:
+        """The kinds of plot that the report shows, in order, with their captions."""
+        kinds = [self._usual_plot(), *(["clusters"] if self._fitted else [])]
+        if self.k > 1:
+            kinds += ["profile", *(["silhouette"] if self._fitted else [])]
+        return {kind: clusters.PLOT_CAPTIONS.get(kind, "") for kind in kinds}
 
     def _drawings(self) -> dict[str, Drawing]:
         return drawings(self, lambda: self._own_profile)
