@@ -30,6 +30,7 @@ _NSTART = 10
 _EXACT_CELLS = 2**25  # rows times k, for the exact solution of one column
 
 
+@limits.within_memory
 def kmeans(
     data: Any,
     k: int,
@@ -105,6 +106,7 @@ def kmeans(
     )
 
 
+@limits.within_memory
 def compare_inits(
     data: Any,
     k: int,

@@ -14,8 +14,8 @@ from pcakm.engine.threads import serial_blas, turns
 _MOST_COMPONENTS = 10  # they span the differences between eleven groups
 _SPARE = 6  # further vectors in the subspace iteration, which make the leading ones converge
 _LEAST_NOISE = 0.01  # of a variable's variance; exact relations must not magnify a row's errors
-_SETTLED = 1e-3  # the root mean square change of the filled values, in standard deviations
-_MOST_ROUNDS = 50  # the slow last rounds move only values that the table cannot determine
+_SETTLED = 3e-3  # the root mean square change of the filled values, in standard deviations
+_MOST_ROUNDS = 30  # the slow last rounds move only values that the table cannot determine
 _FIRST_STEPS = 4  # of the subspace iteration, before any value is filled
 
 
@@ -34,13 +34,17 @@ class Imputer:
 
     def fill(self, columns: Floats) -> Floats:
         """The rows without gaps: a copy, unless they had none."""
-        rows = np.flatnonzero(np.isnan(columns).any(axis=0))
+        return self.expectation(columns, np.empty(0))[0]
+
+    def expectation(self, columns: Floats, weights: Floats) -> tuple[Floats, Floats]:
+        """The filled rows, and each variable's weighted sum of its gaps' conditional variances."""
+        rows, doubts = np.flatnonzero(np.isnan(columns).any(axis=0)), np.zeros(len(columns))
         if not len(rows):
-            return columns
+            return columns, doubts
         precision = self.loadings.T @ self.loadings + np.eye(self.loadings.shape[1])
         columns = columns.copy()
-        fill_gaps(columns, rows, self.means, self.scales, self.loadings, precision)
-        return columns
+        fill_gaps(columns, rows, self.means, self.scales, self.loadings, precision, weights, doubts)
+        return columns, doubts * self.scales**2
 
     def record(self) -> Record:
         return {"means": self.means, "scales": self.scales, "loadings": self.loadings}
@@ -53,17 +57,17 @@ class Imputer:
 def fit_imputer(block: Block, standard: Space, rank: int) -> Imputer:
     """Alternate PCA of the filled rows with filling them again. The table's `rank` is at most this.
 
-    Half of the dimensions are taken for signal. The rest measure the noise, by which the signal
-    is shrunk.
+    The last dimensions measure the noise, by which the others are shrunk. Filled values vary less
+    than real ones, so their conditional variances are added back, as EM would add them.
     """
     dimensions = min(rank, len(block) - 1)
-    count = min(_MOST_COMPONENTS, (dimensions + 1) // 2, dimensions - 1)
+    count = min(_MOST_COMPONENTS, dimensions - 1)
     width, shares = len(block.columns), block.weights / block.weights.sum()
     if count < 1:
         return Imputer(standard.origin, standard.scale, np.empty((width, 0)))
     given = standard.project(block.columns)
     gaps = np.isnan(given)
-    filled = np.nan_to_num(given)
+    filled, doubts = np.nan_to_num(given), gaps @ shares
     span = np.random.default_rng(0).standard_normal((width, min(width, count + _SPARE)))
     with serial_blas():
         for turn in turns(_MOST_ROUNDS, "Filling gaps"):
@@ -71,16 +75,16 @@ def fit_imputer(block: Block, standard: Space, rank: int) -> Imputer:
             root = filled - means[:, None]
             root *= np.sqrt(shares)
             for _ in range(1 if turn else _FIRST_STEPS):
-                span = np.linalg.qr(root @ (root.T @ span))[0]
+                span = np.linalg.qr(root @ (root.T @ span) + doubts[:, None] * span)[0]
             scores = span.T @ root
-            variances, axes = np.linalg.eigh(scores @ scores.T)
+            variances, axes = np.linalg.eigh(scores @ scores.T + span.T * doubts @ span)
             variances, axes = variances[::-1][:count], axes[:, ::-1][:, :count]
-            noise = max(
-                (np.vdot(root, root) - variances.sum()) / (dimensions - count), _LEAST_NOISE
-            )
+            left = np.vdot(root, root) + doubts.sum() - variances.sum()
+            noise = max(left / (dimensions - count), _LEAST_NOISE)
             loadings = span @ axes * np.sqrt(np.maximum(variances / noise - 1, 0))
             imputer = Imputer(means, np.full(width, np.sqrt(noise)), loadings)
-            before, filled = filled, imputer.fill(given)
+            before, (filled, doubts) = filled, imputer.expectation(given, shares)
+            doubts *= dimensions / rank  # a wide table's noise lies in fewer dimensions
             if np.square(filled[gaps] - before[gaps]).sum() <= _SETTLED**2 * gaps.sum():
                 break
     return Imputer(standard.restore(means), standard.scale * imputer.scales, loadings)

@@ -1,8 +1,11 @@
 """Checks the arguments of a request, and refuses one that is too large before work starts."""
 
+import contextlib
+import functools
 import numbers
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 
@@ -18,7 +21,14 @@ MAX_LEVELS = 1_000  # of one category
 MAX_COUNT = 1e15  # the sum of the counts, which a double must hold exactly
 MAX_RUNS = 100_000  # starts, runs or resamples
 
-_SMALL = 2**28  # bytes that are not worth asking the system about
+_SMALL = 2**26  # bytes that are not worth asking the system about
+_CONTAINER_CAPS = [
+    Path("/sys/fs/cgroup/memory.max"),
+    Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"),
+]
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 
 
 def whole_number(name: str, value: Any, least: int = 1, most: int | None = None) -> int:
@@ -67,11 +77,37 @@ def enough_rows(k: int, distinct: int) -> None:
 
 def fits_in_memory(doubles: float, what: str, remedy: str) -> None:
     """Refuse work that needs more memory than is free."""
-    if 8 * doubles > _SMALL:
-        import psutil
+    if 8 * doubles > _SMALL and 8 * doubles > (free := _free_bytes()):
+        raise InputError(
+            f"{what} needs about {8 * doubles / 1e9:,.1f} GB of memory, but {free / 1e9:,.1f} GB "
+            f"is free. {remedy}"
+        )
 
-        if 8 * doubles > (free := psutil.virtual_memory().available):
+
+def within_memory(verb: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Give the usual refusal where memory runs out in spite of `fits_in_memory`."""
+
+    @functools.wraps(verb)
+    def guarded(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
+        try:
+            return verb(*arguments, **options)
+        except MemoryError as error:
             raise InputError(
-                f"{what} needs about {8 * doubles / 1e9:,.1f} GB of memory, but {free / 1e9:,.1f} "
-                f"GB is free. {remedy}"
-            )
+                f"{verb.__name__} needs more memory than is free. Choose fewer columns or rows, or "
+                "give the table as a Dask DataFrame."
+            ) from error
+
+    return guarded
+
+
+def _free_bytes() -> float:
+    """The least that the machine, the process's own limit and its container's leave."""
+    import psutil
+
+    room, process = [psutil.virtual_memory().available], psutil.Process()
+    if hasattr(process, "rlimit") and (cap := process.rlimit(psutil.RLIMIT_AS)[0]) > 0:
+        room.append(cap - process.memory_info().vms)
+    for path in _CONTAINER_CAPS:
+        with contextlib.suppress(OSError, ValueError):  # no such file, or no cap in it
+            room.append(int(path.read_text()) - process.memory_info().rss)
+    return max(0, min(room))

@@ -15,7 +15,7 @@ from pcakm.table.levels import in_order
 from pcakm.table.missing import MissingCodes
 from pcakm.table.names import find_columns, listed
 from pcakm.table.opening import Weighting, is_labelled, open_source
-from pcakm.table.roles import declared_roles, is_identifier
+from pcakm.table.roles import declared_roles, is_code, is_identifier
 from pcakm.table.selection import CATEGORY_ROLES, Selection, asked_for, named_categories
 from pcakm.table.source import Source
 from pcakm.table.survey import Survey, survey
@@ -143,7 +143,7 @@ class _Draft:
             name
             for name in self.spare_categories
             if self.roles[name] == "text"
-            and name not in declared
+            and not (name in declared or is_code(name))
             and (every_text or name in self.encoding.levels)
         ]
         self.found = survey(self.source, self.encoding, texts, suspect)

@@ -25,7 +25,7 @@ _IDENTIFIER = re.compile(
 )
 _CODE = re.compile(
     r"(?i:(.*(?<!of)[\W_])?(code|zip|fips|geoid)|(zip|post|postal)[\W_]?code"
-    r"|region|district|county|state|province|country|site|school|batch|group|class|label|target)"
+    r"|region|district|county|state|province|country|station|site|school|batch|group|class|label|target)"
     r"|.*(_cd|_CD|[a-z]Code|코드)"
 )
 _YEAR = re.compile(r"(?i)((survey|study|fiscal|calendar)[\W_]?)?(year|yr)|jahr|année|año|연도|년도")
@@ -78,6 +78,11 @@ def is_identifier(name: Hashable) -> bool:
     return bool(_IDENTIFIER.fullmatch(_text(name) or ""))
 
 
+def is_code(name: Hashable) -> bool:
+    """Whether the name is that of a column whose numbers stand for places or groups."""
+    return bool(_CODE.fullmatch(_text(name) or ""))
+
+
 def role_of_whole_numbers(
     name: Hashable, low: float, high: float, smallest: Floats | None
 ) -> str | None:
@@ -89,7 +94,7 @@ def role_of_whole_numbers(
         return None
     if is_identifier(text):
         return "identifier"
-    if _CODE.fullmatch(text):
+    if is_code(text):
         return "code"
     if _YEAR.fullmatch(text) and _YEARS[0] <= low <= high <= _YEARS[1]:
         return "year"

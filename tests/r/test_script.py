@@ -109,3 +109,9 @@ def test_a_grid_of_mixtures_past_the_limit_is_refused(tmp_path):
     table = np.random.default_rng(0).random((30, 700))
     with pytest.raises(pcakm.InputError, match="every model's covariances"):
         pcakm.gmm(table, [2, 3], covariance="spherical").to_r(tmp_path / "check.R")
+
+
+@pytest.mark.r
+@pytest.mark.parametrize("centre", [2.0, 0.3])
+def test_one_given_centre_in_one_column(centre):
+    assert pcakm.r.verify(pcakm.r.kmeans([1.0, 2, 4, 8], [[centre]]))["ok"].all()

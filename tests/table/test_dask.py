@@ -141,3 +141,13 @@ def test_losing_a_worker_changes_nothing(client, tmp_path, monkeypatch):
     client.wait_for_workers(2, timeout=60)  # so that the cluster is not closed in mid-restart
     assert set(client.nthreads()) != workers
     pd.testing.assert_frame_equal(shaken.tidy(), calm.tidy(), check_exact=True)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [lambda part: part.sample(frac=0.5), lambda part: part + np.random.default_rng().random()],
+)
+def test_rows_that_change_between_passes_are_an_error(change):
+    table = blobs(1000, 2, 2)
+    with pytest.raises(pcakm.InputError, match=r"other rows each time.*persist"):
+        pcakm.kmeans(dd.from_pandas(table, 3).map_partitions(change, meta=table[:0]), 2)

@@ -5,6 +5,7 @@ import decimal
 
 import numpy as np
 import pandas as pd
+import pyarrow
 import pytest
 from hypothesis import given, settings
 
@@ -194,3 +195,56 @@ def test_bands_are_categories(iris, bands):
 def test_a_stray_band_among_ratings_is_an_error(iris):
     with pytest.raises(pcakm.InputError, match=r"'rating' holds numbers, but '3-4'"):
         pcakm.kmeans(iris.assign(rating=["3-4", *np.resize(list("12345"), 149)]), 3)
+
+
+def test_whole_number_survey_weights_are_relative(iris):
+    weights = np.random.default_rng(0).integers(500, 3000, 150)
+    fit, relative = (pcakm.kmeans(iris, 3, scale=True, weights=w) for w in (weights, weights / 7))
+    pd.testing.assert_frame_equal(fit.profile().deviations, relative.profile().deviations)
+    assert fit.sizes.sum() == weights.sum()
+    assert (pcakm.kmeans(iris, 3, weights=[1e18] * 150).sizes / 1e18).round(9).tolist() == [
+        62,
+        50,
+        38,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"counts": [1.5] * 150}, "1.5 at row 0. A count must be a whole number"),
+        ({"counts": [1e18] * 150}, "give them as weights="),
+        ({"weights": [1e300] * 150}, "must be a number from 0"),
+        ({"weights": [1] * 150, "counts": [1] * 150}, "not both"),
+        ({"scale": "False"}, "scale must be True or False"),
+        ({"guided": "no"}, "guided must be True or False"),
+        ({"categories": "False"}, "categories must be True, False or column names"),
+        ({"categories": True, "init": np.eye(3, 5)}, "'Species' has levels"),
+    ],
+)
+def test_bad_weights_and_flags(iris, options, message):
+    with pytest.raises(pcakm.InputError, match=message):
+        pcakm.kmeans(iris, 3, **options)
+
+
+def test_other_tables_with_names_are_matched_by_name(iris):
+    fit, swapped = pcakm.kmeans(iris, 3), iris.iloc[:, 3::-1]
+    for new in pyarrow.Table.from_pandas(swapped), swapped.to_records(index=False):
+        assert fit.predict(new).equals(fit.labels)
+
+
+@pytest.mark.parametrize("dtype", [bool, "boolean"])
+def test_rs_kmeans_clusters_truth_values_as_r_does(iris, dtype):
+    table = iris.assign(wide=iris["Sepal.Width"] > 3)
+    fit = pcakm.r.kmeans(table.astype({"wide": dtype}), 3, seed=1)
+    pd.testing.assert_frame_equal(
+        fit.tidy(), pcakm.r.kmeans(table.astype({"wide": int}), 3, seed=1).tidy()
+    )
+
+
+@pytest.mark.parametrize(
+    "verb", [pcakm.estimators.KMeans(3, scale=True), pcakm.estimators.GaussianMixture(2)]
+)
+def test_an_estimators_constant_column_ignores_rows_of_no_weight(iris, verb):
+    rows = np.c_[iris.iloc[:, :4], [7, *[1] * 149]]
+    assert (verb.fit(rows, sample_weight=[0, *[1] * 149]).cluster_centers_[:, 4] == 1).all()
