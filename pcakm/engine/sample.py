@@ -90,7 +90,7 @@ def _draw(moments: Moments, scale: Floats, size: int, seed: int, block: Block) -
     This is the lightweight coreset of Bachem, Lucic and Krause (2018); it keeps small far clusters.
     """
     centred = block.columns - moments.means[0, :, None]
-    squares = scale**-2.0 @ np.square(centred, out=centred)
+    squares = scale**-2.0 @ np.fmax(np.square(centred, out=centred), 0, out=centred)  # gaps add 0
     shares = 1 / moments.masses[0] + squares / (scale**-2.0 @ moments.squares[0])
     chances = np.minimum(size / 2 * block.weights * shares, 1.0)
     kept = np.flatnonzero(positional_draws(block, seed) < chances)

@@ -6,7 +6,10 @@ from pcakm.engine.arrays import Floats
 from pcakm.engine.kernels.distances import nearest
 from pcakm.engine.rows import Block
 from pcakm.k_means.fit import hartigan
-from pcakm.mixture.model import fit_mixture
+from pcakm.mixture.family import Family
+from pcakm.mixture.model import Mixture
+from pcakm.mixture.run import Run
+from pcakm.mixture.tiles import Tiles
 
 _TOLERANCE, _STEPS = 0.03, 100  # loose, because k-means moves the means again
 
@@ -16,8 +19,9 @@ def mixture_means(block: Block, seeds: Floats) -> Floats:
     centres = hartigan(block, seeds).centres
     labels = nearest(block.columns, centres)[0]
     roomy = np.bincount(labels, block.weights).min() > len(block.columns)
+    tiles = Tiles(block)
     for covariance in ("full", "spherical") if roomy else ("spherical",):
-        fit = fit_mixture(block, labels, len(seeds), covariance, _TOLERANCE, _STEPS)
-        if fit.mixture:
-            return fit.mixture.means
+        run = Run.from_labels(tiles, labels, len(seeds), Family(covariance))
+        if not run.advance(tiles, _TOLERANCE, _STEPS).fault:
+            return Mixture.of(run).means
     return centres

@@ -1,149 +1,164 @@
-"""A Gaussian mixture, its fit to a table, and the criteria that compare fits."""
+"""A fitted mixture, which gives each row to its most probable component."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import ClassVar, Self
 
 import numpy as np
 
 from pcakm.engine.arrays import Floats, Ints
+from pcakm.engine.assigner import Assigner, Placement, Record
 from pcakm.engine.rows import Block
-from pcakm.mixture.em import (
-    CORRELATED,
-    MAX_ITERATIONS,
-    TIGHT,
-    Climb,
-    from_labels,
-    posterior,
-    rows_needed,
-)
-from pcakm.mixture.kernels.gaussian import CROSS, MASS, MEAN, VARIANCE, empty_panel
-from pcakm.mixture.kernels.gaussian_update import CONSTANT, FLAT, SPARSE
+from pcakm.engine.sample import Sampled, distinct
+from pcakm.mixture.family import Family
+from pcakm.mixture.grid import Grid
+from pcakm.mixture.kernels.layout import CROSS, LEVEL, MASS, MEAN, OWN, TAIL, VARIANCE
+from pcakm.mixture.run import Run
+from pcakm.mixture.tiles import Tiles
 
-COVARIANCES = ("spherical", "diagonal", "tied", "full")  # mclust's VII, VVI, EEE and VVV
-CRITERIA = ("bic", "aic", "icl")
-_FAITHFUL_LEAP = 0.03  # longer leaps sometimes land in another optimum than plain EM's
+_DESCRIBED_CELLS = 2**19  # rows times components at a time, so that the working copies stay small
 
 
-@dataclass(frozen=True)
-class Mixture:
-    """The parameters of `k` Gaussian components in `p` columns."""
+@dataclass(frozen=True, eq=False)
+class Mixture(Assigner):
+    """`k` components in `p` numeric columns, which any columns of category codes follow.
 
-    covariance: str
+    Within a component, the category columns are independent of each other and of the numbers.
+    """
+
+    type: ClassVar[str] = "mixture"
+
+    family: Family
     proportions: Floats  # (k,)
     means: Floats  # (k, p)
-    covariances: Floats  # (k, p, p), whatever the kind
+    covariances: Floats  # (k, p, p), whatever the model; for t tails, the scale matrices
+    freedom: float = math.inf
+    level_probabilities: tuple[Floats, ...] = field(default=())  # (k, levels) for each column
 
-    def posterior(self, columns: Floats) -> tuple[Floats, Floats]:
+    @classmethod
+    def of(cls, run: Run) -> Self:
+        """The best point of a run that has no fault."""
+        point, width = run.best, run.width
+        covariances = np.zeros((run.k, width, width))
+        if run.code[2] != "I":
+            covariances = np.tril(point[:, CROSS : CROSS + width, :width], -1)
+            covariances = covariances + covariances.swapaxes(1, 2)
+        covariances[:, range(width), range(width)] = point[:, VARIANCE, :width]
+        levels = np.split(point[:, LEVEL].copy(), np.cumsum(run.levels, dtype=int), axis=1)[:-1]
+        tail = float(point[0, OWN, TAIL])
+        freedom = run.family.freedom or (1 / tail if tail else math.inf)
+        proportions, means = point[:, OWN, MASS].copy(), point[:, MEAN, :width].copy()
+        return cls(run.family, proportions, means, covariances, freedom, tuple(levels))
+
+    @property
+    def k(self) -> int:
+        return len(self.proportions)
+
+    @property
+    def width(self) -> int:
+        return self.means.shape[1]
+
+    @property
+    def levels(self) -> tuple[int, ...]:
+        return tuple(each.shape[1] for each in self.level_probabilities)
+
+    def run(self, family: Family | None = None) -> Run:
+        """A run of EM that starts here."""
+        run, width = Run(family or self.family, self.k, self.width, self.levels), self.width
+        point = np.zeros((self.k, CROSS + width, run.trial.shape[2]))
+        point[:, OWN, MASS], point[:, OWN, TAIL] = self.proportions, 1 / self.freedom
+        point[:, MEAN, :width] = self.means
+        point[:, VARIANCE, :width] = self.covariances.diagonal(axis1=1, axis2=2)
+        point[:, CROSS:, :width] = np.tril(self.covariances, -1)
+        if self.levels:
+            point[:, LEVEL, : sum(self.levels)] = np.hstack(self.level_probabilities)
+        return run.start_at(point)
+
+    def reordered(self, order: Ints) -> Self:
+        """The same mixture, with its components in this order."""
+        return replace(
+            self,
+            proportions=self.proportions[order],
+            means=self.means[order],
+            covariances=self.covariances[order],
+            level_probabilities=tuple(each[order] for each in self.level_probabilities),
+        )
+
+    def posterior(self, points: Floats) -> tuple[Floats, Floats]:
         """Each component's probability for each row, with shape (k, rows), and the log density."""
-        if len(columns) != self.means.shape[1]:
-            raise ValueError(f"The mixture has {self.means.shape[1]} columns, not {len(columns)}.")
-        return posterior(_panel(self), np.ascontiguousarray(columns, np.float64))
+        shares, _, log_density = self._describe(points)
+        return shares, log_density
 
+    def distances(self, points: Floats) -> Floats:
+        """Mahalanobis's, by the numbers that a row has, plus the deviance of its levels."""
+        return self._describe(points)[1]
 
-@dataclass(frozen=True)
-class MixtureFit:
-    """One model's outcome. Lower criteria are better; a collapsed fit's are NaN."""
+    def assign(self, points: Floats) -> Ints:
+        return self._describe(points)[0].argmax(axis=0)
 
-    k: int
-    covariance: str
-    mixture: Mixture | None
-    loglik: float
-    parameters: int  # how many are free
-    bic: float
-    aic: float
-    icl: float
-    iterations: int
-    converged: bool
-    problem: str  # why the fit is left out, or ""
+    def place(self, points: Floats) -> Placement:
+        """Certainty is the probability of the row's own cluster. Distance makes up for gaps."""
+        (shares, distances, _), rows = self._describe(points), np.arange(points.shape[1])
+        own = shares.argmax(axis=0)
+        # Probabilities that round to 0 are told apart by distance.
+        ranks = np.where(shares > 0, shares, -distances)
+        ranks[own, rows] = -np.inf
+        runner_up = ranks.argmax(axis=0) if self.k > 1 else np.full(len(rows), -1)
+        answered = np.maximum(1 - np.isnan(points).mean(axis=0), 1 / len(points))
+        return Placement(runner_up, shares[own, rows], np.sqrt(distances[own, rows] / answered))
 
+    def annotations(self, points: Floats) -> dict[str, Floats]:
+        return {"uncertainty": 1 - self._describe(points)[0].max(axis=0)}
 
-def fit_mixture(
-    block: Block,
-    labels: Ints,
-    k: int,
-    covariance: str,
-    tolerance: float = TIGHT,
-    limit: int = MAX_ITERATIONS,
-) -> MixtureFit:
-    """Run EM from `labels`, numbered from 0, for at most `limit` iterations.
+    def refit(self, block: Block, seed: int) -> "Mixture":
+        """Fitted as `gmm` would, or with one shared variance if the model collapses there."""
+        block = distinct(block)
+        for family in self.family, replace(self.family, covariance="EII"):
+            grid = Grid(Sampled(block, block, len(block)), self.levels, [self.k], [family], seed)
+            (cell,) = grid.cells.values()
+            if cell.runs:
+                return Mixture.of(cell.runs[-1])
+        return self
 
-    It stops when a step moves the parameters by `tolerance` of their spread. Such a step gains
-    about `tolerance ** 2` in log-likelihood for each row.
-    """
-    climb = from_labels(block, labels, k, covariance)
-    climb.longest_leap = _FAITHFUL_LEAP
-    climb.run(block, tolerance, limit)
-    return outcome(climb, block, tolerance)
+    def record(self) -> Record:
+        return {
+            "type": self.type,
+            "covariance": self.family.covariance,
+            "proportions": self.proportions,
+            "means": self.means,
+            "covariances": self.covariances,
+            "freedom": self.freedom if math.isfinite(self.freedom) else None,
+            "freedom_estimated": self.family.freedom is None,
+            "shrinkage": self.family.shrinkage,
+            "level_probabilities": list(self.level_probabilities),
+        }
 
+    @classmethod
+    def from_record(cls, record: Record) -> Self:
+        """Without the last four fields of a record, it is of plain Gaussians."""
+        freedom = record.get("freedom") or math.inf
+        fixed = None if record.get("freedom_estimated") else freedom
+        family = Family(record["covariance"], fixed, record.get("shrinkage", 0.0))
+        proportions, means = (np.array(record[name], float) for name in ("proportions", "means"))
+        k, width = means.shape
+        covariances = np.array(record["covariances"], float).reshape(k, width, width)
+        levels = tuple(np.array(each, float) for each in record.get("level_probabilities", ()))
+        return cls(family, proportions, means, covariances, freedom, levels)
 
-def outcome(climb: Climb, block: Block, tolerance: float) -> MixtureFit:
-    """Where a climb on `block` has got to."""
-    sound = not climb.fault
-    return MixtureFit(
-        k=climb.k,
-        covariance=climb.covariance,
-        mixture=_mixture(climb.parameters, climb.covariance) if sound else None,
-        loglik=climb.loglik if sound else math.nan,
-        parameters=_free_parameters(climb),
-        bic=score(climb, "bic"),
-        aic=score(climb, "aic"),
-        icl=score(climb, "icl"),
-        iterations=climb.iterations,
-        converged=sound and climb.step <= tolerance,
-        problem="" if sound else _problem(climb, block),
-    )
-
-
-def score(climb: Climb, criterion: str) -> float:
-    """The value of one of `CRITERIA`, or NaN after a collapse."""
-    if climb.fault:
-        return math.nan
-    penalty = 2.0 if criterion == "aic" else math.log(climb.mass)
-    loglik = climb.classified if criterion == "icl" else climb.loglik
-    return penalty * _free_parameters(climb) - 2 * loglik
-
-
-def _free_parameters(climb: Climb) -> int:
-    k, width = climb.k, climb.width
-    triangle = width * (width + 1) // 2
-    spreads = {"spherical": k, "diagonal": k * width, "tied": triangle, "full": k * triangle}
-    return k - 1 + k * width + spreads[climb.covariance]
-
-
-def _problem(climb: Climb, block: Block) -> str:
-    """Blame the table where even one component fails, and the component otherwise."""
-    kind = climb.covariance
-    table_fault = from_labels(block, np.zeros(len(block), np.int64), 1, kind).fault
-    if table_fault == CONSTANT:
-        return "a column is constant"
-    if table_fault == FLAT and len(block) > climb.width:
-        return "the columns are collinear"
-    if climb.fault == SPARSE:
-        needed = rows_needed(kind, climb.width)
-        if not needed:
-            return "a component has no rows"
-        return f"a component has fewer than the {needed} rows that its covariance needs"
-    if climb.fault == CONSTANT:
-        return "a component collapsed onto one value of a column"
-    return "a component collapsed onto a line or plane"
-
-
-def _mixture(panel: Floats, covariance: str) -> Mixture:
-    k, width, depth = panel.shape
-    stored = min(width, depth - CROSS)
-    lower = np.zeros((k, width, width))
-    lower[:, :, :stored] = panel[:, :, CROSS : CROSS + stored]
-    covariances = lower + lower.transpose(0, 2, 1)
-    covariances[:, range(width), range(width)] = panel[:, :, VARIANCE]
-    return Mixture(covariance, panel[:, 0, MASS].copy(), panel[:, :, MEAN].copy(), covariances)
-
-
-def _panel(mixture: Mixture) -> Floats:
-    k, width = mixture.means.shape
-    panel = empty_panel(k, width, mixture.covariance in CORRELATED)
-    stored = min(width, panel.shape[2] - CROSS)
-    panel[:, 0, MASS] = mixture.proportions
-    panel[:, :, MEAN] = mixture.means
-    panel[:, :, VARIANCE] = mixture.covariances.diagonal(axis1=1, axis2=2)
-    panel[:, :, CROSS : CROSS + stored] = mixture.covariances[:, :, :stored]
-    return panel
+    def _describe(self, points: Floats) -> tuple[Floats, Floats, Floats]:
+        if len(points) != self.width + len(self.levels):
+            columns = self.width + len(self.levels)
+            raise ValueError(f"The mixture has {columns} columns, not {len(points)}.")
+        diagonal = self.family.code(self.width)[2] == "I"
+        run = self.run(Family("VVI" if diagonal else "VVV", self.freedom))
+        if run.fault:
+            raise ValueError("A mixture needs positive proportions and invertible covariances.")
+        rows, size = points.shape[1], max(64, _DESCRIBED_CELLS // (self.k + len(points)))
+        shares, distances = np.empty((2, self.k, rows))
+        log_density = np.empty(rows)
+        for start in range(0, rows, size):
+            part = slice(start, start + size)
+            block = Block(points[:, part], np.ones(min(size, rows - start)))
+            found = run.describe(Tiles(block, self.levels))
+            shares[:, part], distances[:, part], log_density[part] = found
+        return shares, distances, log_density

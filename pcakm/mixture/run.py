@@ -44,6 +44,7 @@ class Fault(enum.IntEnum):
     HANDFUL = enum.auto()  # a component rests on too few rows to be believed
     TIES = enum.auto()  # a component is narrower than the rounding of a column
     UNCONVERGED = enum.auto()
+    NESTED = enum.auto()  # no fit beat that of a model which it contains, so that one stands in
 
 
 _FAULTS = list(Fault)
@@ -63,7 +64,7 @@ class Run:
         self._points = np.zeros((iteration.POINTS, k, rows, depth))
         self._points[BEST_SUMS, 0, OWN, LOGLIK] = -math.inf
         self._points[TRIAL, :, OWN, TAIL] = 1 / (family.freedom or FIRST_FREEDOM) if width else 0
-        self._state = np.array([0, math.inf, 0, 1, math.inf, 0])
+        self._state = np.array([0, math.inf, 0, 1, math.inf, 0, math.inf])
 
     @classmethod
     def from_labels(cls, tiles: Tiles, labels: Ints, k: int, family: Family) -> "Run":
@@ -87,23 +88,19 @@ class Run:
             run._call(tiles, part, GIVEN, int(part is parts[-1]), found=found[part])
         return run
 
-    @classmethod
-    def from_point(
-        cls, point: Floats, width: int, levels: tuple[int, ...], family: Family
-    ) -> "Run":
-        """A run from the nearest point of `family` to another, which may be of any family."""
-        run = cls(family, len(point), width, levels)
-        rows = min(point.shape[1], run.trial.shape[1], CROSS + width)
-        tail = run.trial[0, OWN, TAIL]
-        run.trial[:, :rows] = point[:, :rows]
-        if family.freedom is not None or not point[0, OWN, TAIL]:
-            run.trial[:, OWN, TAIL] = tail
-        run._call(None, slice(0), FIT, 0)
-        return run
+    def start_at(self, point: Floats) -> "Run":
+        """Start from the family's nearest to a point, which may be of any family."""
+        trial, tail = self.trial, self.trial[0, OWN, TAIL]
+        rows = min(point.shape[1], trial.shape[1], CROSS + self.width)
+        trial[:, :rows] = point[:, :rows]
+        if self.family.freedom is not None or not point[0, OWN, TAIL]:
+            trial[:, OWN, TAIL] = tail
+        self._call(None, slice(0), FIT, 0)
+        return self
 
     def restarted(self, family: Family | None = None) -> "Run":
         """A run from this one's best point, for other rows or another family."""
-        return Run.from_point(self.best, self.width, self.levels, family or self.family)
+        return Run(family or self.family, self.k, self.width, self.levels).start_at(self.best)
 
     @property
     def trial(self) -> Floats:
@@ -113,6 +110,11 @@ class Run:
     @property
     def best(self) -> Floats:
         return self._points[BEST if self.loglik > -math.inf else TRIAL]
+
+    @property
+    def residual_variances(self) -> Floats:
+        """(k, width): at the trial point, each column's variance given the columns before it."""
+        return 1 / self._points[FACTORS, :, VARIANCE, : self.width]
 
     @property
     def sums(self) -> Floats:
@@ -148,18 +150,25 @@ class Run:
         self._state[iteration.LONGEST] = longest
         return self
 
-    def wants(self, tolerance: float) -> bool:
+    def wants(self, tolerance: float, target: float = -math.inf) -> bool:
         """Whether another step is both possible and needed."""
-        return not self._state[iteration.FAULT] and self.step > tolerance
+        state = self._state.tolist()
+        hopeful = not state[iteration.FAULT] and state[iteration.HOPE] >= target
+        return hopeful and state[iteration.STEP] > tolerance
 
-    def advance(self, tiles: Tiles, tolerance: float, limit: int) -> "Run":
-        """Take steps until one is within `tolerance`, or `limit` passes are made."""
+    def advance(
+        self, tiles: Tiles, tolerance: float, limit: int, target: float = -math.inf
+    ) -> "Run":
+        """Take steps until one is within `tolerance`, or `limit` passes are made.
+
+        It also stops once the log-likelihood rises too slowly to reach `target`.
+        """
         parts = self._parts(tiles)
         at_once = max(1, _CALL_WORK // (self.tile_work * (len(tiles.values) + self.width)))
-        while limit > 0 and self.wants(tolerance):
+        while limit > 0 and self.wants(tolerance, target):
             checkpoint()
             if len(parts) == 1:
-                self._call(tiles, parts[0], FIT, min(limit, at_once), tolerance)
+                self._call(tiles, parts[0], FIT, min(limit, at_once), tolerance, target)
                 limit -= at_once
             else:
                 self.take_step(sum(run_all(partial(self.expect, tiles), parts, "Fitting")))
@@ -200,6 +209,7 @@ class Run:
         job: int,
         passes: int,
         tolerance: float = -1.0,
+        target: float = -math.inf,
         found: Floats | None = None,
         points: Floats | None = None,
     ) -> None:
@@ -219,6 +229,7 @@ class Run:
             job,
             passes,
             float(tolerance),
+            target,
         )
 
 

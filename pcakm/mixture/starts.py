@@ -1,11 +1,7 @@
-"""Finds where to start EM: from k-means, and by splitting a component of the fit for k - 1.
-
-The starts of a model race each other on a few thousand rows.
-"""
+"""Where to start EM: from partitions of the rows, and by splitting or merging fitted components."""
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import islice
 
 import numpy as np
 
@@ -14,136 +10,130 @@ from pcakm.engine.arrays import Floats, Ints
 from pcakm.engine.kernels.distances import nearest
 from pcakm.engine.moments import table_moments
 from pcakm.engine.rows import Block
-from pcakm.engine.sample import thin
-from pcakm.engine.threads import with_progress
 from pcakm.k_means.explore import explore
-from pcakm.mixture.em import Climb, from_labels, from_shares, posterior, rows_needed
-from pcakm.mixture.kernels.gaussian import VARIANCE
-from pcakm.mixture.race import ROUGH, Rules, is_costly, race
+from pcakm.mixture.run import Run
+from pcakm.mixture.tiles import Tiles
 
-_RACE_ROWS, _ROWS_PER_MEAN = 4096, 20
-_SMALL_GRID = 100  # k times columns, up to which every smaller k is fitted too
 _ALIKE = 1.5  # standardising barely changes k-means where spreads are within this ratio
 _COLLINEAR = 1e-5  # a component with less of the first one's spread is rounding error
-_THOROUGH, _FRUGAL = (4, 60), (2, 5)  # splits to try, and the race's horizon
-_ROOM = 4  # where clusters average under this many times the rows needed, a small one is no outlier
-_TRIMS, _POWER_STEPS = 3, 6
+_CLIPPED = 0.01  # of the rows at each end, so that no outlier gets a cluster of its own
+_POWER_STEPS = 3
+_SHARPNESS = 2.0  # a row one standard deviation from a cut gives 98% of itself to its own side
 
 
-def start_climbs(
-    block: Block, ks: Sequence[int], covariances: Sequence[str], seed: int
-) -> list[list[Climb]]:
-    """Each model's climbs, best first, by covariance and then by k.
+class Starts:
+    """Starts for the fits to some rows. Those for one k do not depend on the others asked for."""
 
-    On a small grid, the starts for one k do not depend on which others are asked for.
-    """
-    track = _Track(block, max(ks), seed)
-    small = max(ks) * len(block.columns) <= _SMALL_GRID
-    found = track.ladder(range(1, max(ks) + 1) if small else sorted(set(ks)), covariances)
-    models = [found[kind, k] for kind in covariances for k in ks]
-    if track.rows is block:
-        return models
-    mass = float(block.weights.sum())
-    return [[climb.restarted(mass) for climb in climbs] for climbs in models]
+    def __init__(self, tiles: Tiles, ks: Sequence[int], seed: int) -> None:
+        self._tiles, self._seed = tiles, seed
+        self._weights = weights = tiles.block.weights
+        self._standard, spreads = _standardised(tiles)
+        ends = np.quantile(self._standard, [_CLIPPED, 1 - _CLIPPED], 1, method="nearest")
+        clipped = _centred(np.clip(self._standard, *ends[:, :, None]), weights)[0]
+        views = [self._standard if tiles.levels else clipped]
+        if not tiles.levels and spreads.max() > _ALIKE * spreads.min():
+            views.append(self._standard * (spreads / spreads.max()))
+        self._white = _whitened(Block(self._standard, weights))
+        views += [self._white] if tiles.width else []
+        self.partitions: dict[int, list[Ints]] = {k: [] for k in ks}
+        self.partitions[1] = [np.zeros(len(weights), np.int64)]
+        ks = [k for k in ks if k > 1]
+        for view in views if ks else []:
+            # k-means needs a row for each cluster. With fewer, a component is empty and says so.
+            found = explore(Block(view, weights), [min(k, len(weights)) for k in ks], seed, 0.0)
+            for k, (best, *_) in zip(ks, found, strict=True):
+                # Centres are sorted because their order can depend on the units.
+                labels = nearest(view, best[np.lexsort(best.T)])[0]
+                if not any(np.array_equal(labels, other) for other in self.partitions[k]):
+                    self.partitions[k].append(labels)
 
+    def splits(self, run: Run, count: int) -> Iterator[Floats]:
+        """Shares with one more component.
 
-class _Track:
-    """The rows on which starts race, as given, standardised and whitened."""
-
-    def __init__(self, block: Block, k_max: int, seed: int) -> None:
-        centred = block.columns - np.average(block.columns, 1, block.weights)[:, None]
-        spread = np.sqrt(np.square(centred, out=centred) @ block.weights / block.weights.sum())
-        scale = np.where(spread > 0, spread, spread.max() or 1.0)[:, None]
-        size = max(_RACE_ROWS, _ROWS_PER_MEAN * k_max * len(scale))
-        self._seed = seed
-        self._standard = Block(np.divide(block.columns, scale, out=centred), block.weights)
-        self.rows = block
-        if len(block) > size and spread.any():
-            self._standard = thin(self._standard, size, seed)
-            self.rows = Block(self._standard.columns * scale, self._standard.weights)
-        alike = scale.max() <= _ALIKE * scale.min()
-        self._views = [self.rows] if alike else [self.rows, self._standard]
-        self._views += _whitened(self._standard)
-
-    def ladder(
-        self, ks: Sequence[int], covariances: Sequence[str]
-    ) -> dict[tuple[str, int], list[Climb]]:
-        """Race the starts of each model, from the least k up."""
-        rows, found = self.rows, dict[tuple[str, int], list[Climb]]()
-        by_view = [self._partitions(view, view, ks) for view in self._views]
-        for k, *partitions in with_progress(list(zip(ks, *by_view, strict=True)), "Starting"):
-            for kind in covariances:
-                climbs = [
-                    self._start(view, labels, k, kind)
-                    for view, labels in zip(self._views, partitions, strict=True)
-                ]
-                splits, horizon = _FRUGAL if is_costly(climbs[0], rows) else _THOROUGH
-                below = found.get((kind, k - 1))
-                if below and not below[0].fault:
-                    tried = islice(self._splits(below[0]), splits)
-                    climbs += [from_shares(rows, shares, kind) for shares in tried]
-                race([[climb] for climb in climbs], rows, Rules("bic", ROUGH, 1.0, horizon))
-                logliks = np.array([-np.inf if c.fault else c.loglik / c.mass for c in climbs])
-                found[kind, k] = [climbs[i] for i in _descending(logliks)]
-        return found
-
-    def _partitions(self, view: Block, kept: Block, ks: Sequence[int]) -> list[Ints]:
-        """For each k, the labels that k-means on the rows `kept` gives to all of `view`."""
-        # k-means needs a row for each cluster. With fewer, a component is empty and says so.
-        found = explore(kept, [min(k, len(kept)) for k in ks], self._seed, effort=0.0)
-        # Centres are sorted because their order can depend on the units.
-        return [nearest(view.columns, best[np.lexsort(best.T)])[0] for best, *_ in found]
-
-    def _start(self, view: Block, labels: Ints, k: int, covariance: str) -> Climb:
-        """Start from k-means, redone without any outliers that it gave clusters of their own."""
-        needed = rows_needed(covariance, len(view.columns))
-        kept = np.ones(len(view), bool)
-        for _ in range(_TRIMS):
-            sparse = (np.bincount(labels, view.weights) < needed)[labels]
-            kept &= ~sparse
-            if not sparse.any() or view.weights[kept].sum() < _ROOM * k * needed:
-                break
-            labels = self._partitions(view, view.take(np.flatnonzero(kept)), [k])[0]
-        return from_labels(self.rows, labels, k, covariance)
-
-    def _splits(self, climb: Climb) -> Iterator[Floats]:
-        """Cut the least Gaussian component and the largest: lengthwise, then core from halo."""
-        shares, log_density = posterior(climb.parameters, self.rows.columns)
-        masses = shares @ self.rows.weights
-        own = shares * self.rows.weights / masses[:, None]
-        distances = -2 * (log_density + np.log(np.maximum(shares, 1e-300)))
+        The least Gaussian component and the largest are cut lengthwise, and the first is also
+        parted into centre and fringe. Any further cuts are at random.
+        """
+        shares, distances, _ = run.describe(self._tiles)
+        masses = shares @ self._weights
+        own = shares * self._weights / masses[:, None]
         distances -= (own * distances).sum(axis=1, keepdims=True)
-        proportions = masses / climb.mass
-        odd = _descending(proportions * _misfits(climb, self.rows.columns, own, distances))
-        chosen = list(dict.fromkeys([odd[0], _descending(proportions)[0], *odd]))[:2]
-        cuts = [(c, _first_scores(self._standard.columns, own[c])) for c in chosen]
-        if climb.covariance != "tied":
-            cuts += [(c, distances[c]) for c in chosen]
+        odd = _descending(masses / masses.sum() * _misfits(self._standard, own, distances))
+        chosen = list(dict.fromkeys([odd[0], _descending(masses / masses.sum())[0], *odd]))
+        cuts = [(c, _first_scores(self._standard, own[c])) for c in chosen[: min(count, 2)]]
+        if "V" in run.code and count > 2:
+            cuts.append((chosen[0], distances[chosen[0]]))
+        if count > 3:
+            draws = np.random.default_rng([self._seed, run.k])
+            for turn, c in enumerate(draws.choice(run.k, count - 3, p=masses / masses.sum())):
+                column = self._standard[draws.integers(len(self._standard))]
+                slant = draws.normal(size=len(self._white)) @ self._white
+                cuts.append((c, slant if turn % 2 else column))
         for c, side in cuts:
-            half = shares[c] * (1 + np.tanh(_standardised(side, own[c]))) / 2
-            split = np.vstack([shares, half])
+            centred = side - own[c] @ side
+            spread = math.sqrt(own[c] @ np.square(centred)) or 1.0
+            half = shares[c] * (0.5 + 0.5 * np.tanh(centred * (_SHARPNESS / spread)))
+            split = np.concatenate([shares, half[None]])
             split[c] -= half
             yield split
 
+    def scatters(self, k: int, count: int) -> Iterator[Ints]:
+        """Partitions by the nearest of `k` random rows."""
+        draws = np.random.default_rng([self._seed, k, 1])
+        for _ in range(count):
+            rows = draws.choice(len(self._weights), k, k > len(self._weights))
+            yield nearest(self._standard, np.ascontiguousarray(self._standard[:, rows].T))[0]
 
-def _whitened(block: Block) -> list[Block]:
-    """The standardised components, where k-means can tell long parallel groups apart, if new."""
+    def merged(self, run: Run) -> Floats:
+        """Shares with the two components that overlap most made one."""
+        shares = run.describe(self._tiles)[0]
+        overlaps = shares * self._weights @ shares.T
+        sizes = np.sqrt(overlaps.diagonal()) + 1e-300
+        pairs = np.triu(1 + overlaps / sizes / sizes[:, None], 1)
+        kept, gone = divmod(_descending(pairs.ravel())[0], run.k)
+        shares[kept] += shares[gone]
+        return np.delete(shares, gone, axis=0)
+
+
+def _standardised(tiles: Tiles) -> tuple[Floats, Floats]:
+    """Standard scores and centred indicators, with gaps at 0; and the columns' spreads."""
+    columns, weights = tiles.block.columns, tiles.block.weights
+    scores, spreads = _centred(columns[: tiles.width], weights)
+    parts = [scores]
+    for codes, count in zip(columns[tiles.width :], tiles.levels, strict=True):
+        indicators = np.where(np.isnan(codes), np.nan, codes == np.arange(count)[:, None])
+        parts.append(np.multiply(*_centred(indicators, weights)) * math.sqrt(2))
+    return np.concatenate(parts), spreads
+
+
+def _centred(columns: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    seen = ~np.isnan(columns)
+    masses = seen @ weights + 1e-300
+    offsets = np.where(seen, columns, 0.0)
+    offsets -= (offsets @ weights / masses)[:, None]
+    offsets *= seen
+    spreads = np.sqrt(np.square(offsets) @ weights / masses)[:, None]
+    spreads[spreads == 0] = spreads.max(initial=0) or 1.0
+    return np.ascontiguousarray(offsets / spreads), spreads
+
+
+def _whitened(block: Block) -> Floats:
+    """The standardised components, where k-means can tell long parallel groups apart."""
+    if not block.columns.any():
+        return block.columns
     pca = components(block, table_moments(block), scale=False)
     spreads = pca.singular_values[pca.singular_values > _COLLINEAR * pca.singular_values[0]]
-    if not len(spreads) or spreads[0] <= _ALIKE * spreads[-1]:
-        return []
-    scores = pca.space.leading(len(spreads)).project(block.columns)
-    return [Block(scores / spreads[:, None], block.weights)]
+    return pca.space.leading(len(spreads)).project(block.columns) / spreads[:, None]
 
 
-def _misfits(climb: Climb, columns: Floats, own: Floats, distances: Floats) -> Floats:
+def _misfits(columns: Floats, own: Floats, distances: Floats) -> Floats:
     """Each component's squared skewness and excess kurtosis, on the scale of their noise.
 
     A Gaussian's squared Mahalanobis `distances`, here centred, are uncorrelated with the columns
     and have a variance of twice their number.
     """
-    width, weighted = climb.width, own * distances
-    skewness = (np.square(weighted @ columns.T) / climb.parameters[:, :, VARIANCE]).sum(axis=1)
+    width, weighted = len(columns), own * distances
+    variances = own @ np.square(columns).T - np.square(own @ columns.T) + 1e-9
+    skewness = (np.square(weighted @ columns.T) / variances).sum(axis=1)
     excess = (weighted * distances).sum(axis=1) - 2 * width
     return (skewness + np.square(excess) / (4 * width)) / (2 * (width + 2))
 
@@ -154,16 +144,9 @@ def _first_scores(columns: Floats, weights: Floats) -> Floats:
     scores = centred[_descending(np.square(centred) @ weights)[0]]
     for _ in range(_POWER_STEPS):
         scores = (centred @ (weights * scores)) @ centred
-        scores /= np.abs(scores).max() or 1.0
-    return scores
-
-
-def _standardised(values: Floats, weights: Floats) -> Floats:
-    centred = values - weights @ values
-    return centred / (math.sqrt(weights @ np.square(centred)) or 1.0)
+    return scores / (np.abs(scores).max() or 1.0)
 
 
 def _descending(values: Floats) -> Ints:
     """Positions from the largest value down. Near ties keep their order, whatever the units."""
-    gaps = np.maximum(values, -1e200)
-    return np.argsort((gaps.max() - gaps).round(9), kind="stable")
+    return np.argsort(-values.round(6), kind="stable")

@@ -1,64 +1,168 @@
-"""Fits a grid of Gaussian mixtures and picks one."""
+"""Scores the fits of a grid of mixtures, and picks one."""
 
 import math
 from collections.abc import Sequence
-from functools import partial, reduce
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
-from pcakm.engine.arrays import Floats
+import numpy as np
+
 from pcakm.engine.rows import Block, Rows
 from pcakm.engine.sample import Sampled
-from pcakm.engine.threads import serial_blas, turns
-from pcakm.errors import InputError
-from pcakm.mixture.em import TIGHT, Climb, Expectation, expectation
-from pcakm.mixture.model import MixtureFit, outcome
-from pcakm.mixture.race import ROUGH, Rules, due, race
-from pcakm.mixture.starts import start_climbs
+from pcakm.engine.threads import turns
+from pcakm.mixture.cell import SAME, Cell, step_over
+from pcakm.mixture.family import Family
+from pcakm.mixture.grid import FEW_ROWS_TOLERANCE, STREAMED_TOLERANCE, Grid
+from pcakm.mixture.kernels.layout import CLASSIFIED, ENTROPY, MASS, MODAL, OWN
+from pcakm.mixture.model import Mixture
+from pcakm.mixture.run import Fault, Run
+from pcakm.mixture.tiles import Tiles
 
-MAX_PASSES = 12  # over a table that is not held whole
-_HORIZON = 1000  # long, because EM can idle on a plateau
-_UNSEEN_GAIN = 0.01  # in log-likelihood: a step that gains less is a tenth of a standard error
+CRITERIA = ("bic", "aic", "sabic", "icl")
+_TIGHT, _TIGHT_PASSES = 1e-10, 500  # leaves the chosen fit's parameters within about 1e-8
+_POLISH_PASSES = 12
+_NO_LOWER = 0.01  # a smaller shortfall in log-likelihood is one of convergence
+
+
+@dataclass(frozen=True)
+class MixtureFit:
+    """One model's outcome. Lower criteria are better, and those of a model left out are NaN."""
+
+    k: int
+    covariance: str
+    parameters: int  # how many are free
+    fault: Fault = Fault.NONE
+    mixture: Mixture | None = None
+    loglik: float = math.nan
+    bic: float = math.nan
+    aic: float = math.nan
+    icl: float = math.nan
+    sabic: float = math.nan  # BIC adjusted for the sample's size (Sclove 1987)
+    entropy: float = math.nan  # 1 if each row is sure of its component; 0 if all are alike to it
+    smallest: float = math.nan  # the least share of rows for which a component is the likeliest
+    converged: bool = False
+    tight: bool = False  # whether it went on until its parameters were precise too
+    starts: int = 0
+    replicated: int = 0  # how many of the starts reached this likelihood
 
 
 def sweep(
-    table: Sampled, ks: Sequence[int], covariances: Sequence[str], criterion: str, seed: int
-) -> tuple[MixtureFit, list[MixtureFit]]:
-    """The best fit by `criterion`, and every fit, by covariance and then by k.
+    table: Sampled,
+    levels: tuple[int, ...],
+    ks: Sequence[int],
+    families: Sequence[Family],
+    criterion: str,
+    seed: int,
+) -> tuple[MixtureFit | None, list[MixtureFit]]:
+    """The best fit by `criterion`, if there is any, and every fit, by family and then by k.
 
-    A model that cannot win stops early, and is not marked as converged. On a table that is not
-    held whole, a fit has converged once a step is far smaller than its standard errors.
+    A doubtful fit wins only if all are doubtful. One that would otherwise win gives way to its
+    model's best sound fit, or is left out.
     """
-    sample = table.sample
-    tolerance = TIGHT if table.whole else math.sqrt(_UNSEEN_GAIN / sample.weights.sum())
-    rules = Rules(criterion, tolerance, ROUGH, _HORIZON)
-    with serial_blas():
-        climbs = race(start_climbs(sample, ks, covariances, seed), sample, rules)
-    if not table.whole:
-        climbs = _finish(table.rows, climbs, rules)
-    grid = [outcome(climb, sample, tolerance) for climb in climbs]
-    sound = [fit for fit in grid if fit.mixture]
-    if not sound:
-        reasons = "; ".join(dict.fromkeys(fit.problem for fit in grid))
-        raise InputError(
-            f"Every mixture collapsed: {reasons}. Try a smaller k, a simpler covariance such as "
-            "'diagonal' or 'spherical', or fewer columns or principal components."
-        )
-    return min(sound, key=lambda fit: getattr(fit, criterion)), grid
+    grid = Grid(table, levels, ks, families, seed)
+
+    def scored(cell: Cell, run: Run | None) -> MixtureFit:
+        return _scored(grid, cell, run, Fault.NONE if run and run is cell.sound else cell.doubt)
+
+    ranked = partial(rank, criterion)
+    cells = list(grid.cells.values())
+    fits = {cell: scored(cell, cell.best) for cell in cells}
+    sound = {c: scored(c, c.sound) if c.sound is not c.best else fits[c] for c in cells}
+    chosen = min(cells, key=lambda cell: min(ranked(sound[cell]), ranked(fits[cell])))
+    if chosen.runs:
+        run = chosen.runs[-1]
+        if grid.ground.tolerance == FEW_ROWS_TOLERANCE and not run.wants(FEW_ROWS_TOLERANCE):
+            tight = run.restarted().advance(grid.tiles, _TIGHT, _TIGHT_PASSES)
+            run = run if tight.fault or tight.wants(FEW_ROWS_TOLERANCE) else tight
+        best = _scored(grid, chosen, run, Fault.NONE if chosen.sound else chosen.doubt)
+        for cell, fit in fits.items():
+            if fit.fault and ranked(fit)[2] < ranked(best)[2] and not best.fault:
+                fits[cell] = sound[cell] if cell.sound else scored(cell, None)
+        fits[chosen] = best
+    for (code, k), cell in grid.cells.items():
+        within = [fits[other] for other in grid.within(code, k) if fits[other].mixture]
+        lead, own = max(within, key=lambda fit: fit.loglik, default=fits[cell]), fits[cell]
+        if cell is not chosen and own.loglik < lead.loglik - _NO_LOWER:
+            n = _mass(cell.runs[0])
+            scores = _criteria(lead.loglik, own.parameters, n)
+            scores.update(starts=own.starts, converged=lead.converged)
+            fits[cell] = MixtureFit(k, own.covariance, own.parameters, Fault.NESTED, **scores)
+    found = [
+        _named(fits[grid.cells[family.code(grid.tiles.width), k]], family)
+        for family in families
+        for k in ks
+    ]
+    if not chosen.runs:
+        return None, found
+    return next(
+        f for f in found if (f.k, f.covariance) == (chosen.k, chosen.family.covariance)
+    ), found
 
 
-def _finish(rows: Rows, climbs: list[Climb], rules: Rules) -> list[Climb]:
-    """Carry the sample's fits on over the whole table, with one pass for all that are due."""
-    climbs = [climb.restarted(climb.mass) for climb in climbs]
-    for _ in turns(MAX_PASSES, "Refining"):
-        running = [climb for climb, _ in due(climbs, rules)]
-        if not running:
+def rank(criterion: str, fit: MixtureFit) -> tuple[bool, bool, float]:
+    """Sound fits come first, and then the lowest criterion."""
+    # Rounding must not choose among models that are the same, as all are for k = 1.
+    value = round(getattr(fit, criterion), 6) if fit.mixture else math.inf
+    return not fit.mixture, bool(fit.fault), value
+
+
+def _scored(grid: Grid, cell: Cell, run: Run | None, fault: Fault) -> MixtureFit:
+    tiles, k = grid.tiles, cell.k
+    parameters = cell.family.parameters(k, tiles.width, tiles.levels)
+    if not run:
+        fault = _table_fault(tiles, cell.family) or fault
+        return MixtureFit(k, cell.family.covariance, parameters, fault, starts=len(cell.reached))
+    sums, converged = run.sums[:, OWN], not run.wants(grid.ground.tolerance)
+    n = _mass(run)
+    return MixtureFit(
+        k=k,
+        covariance=cell.family.covariance,
+        parameters=parameters,
+        fault=fault or (Fault.NONE if converged else Fault.UNCONVERGED),
+        mixture=Mixture.of(run),
+        **_criteria(run.loglik, parameters, n),
+        icl=float(parameters * math.log(n) - 2 * sums[0, CLASSIFIED]),
+        entropy=float(1 - sums[0, ENTROPY] / (n * math.log(k))) if k > 1 else 1.0,
+        smallest=float(sums[:, MODAL].min() / sums[:, MODAL].sum()),
+        converged=converged,
+        tight=not run.wants(_TIGHT * 100),
+        starts=len(cell.reached),
+        replicated=max(1, sum(abs(loglik - run.loglik) < SAME for loglik in cell.reached)),
+    )
+
+
+def _mass(run: Run) -> float:
+    return float(run.sums[:, OWN, MASS].sum())
+
+
+def _criteria(loglik: float, parameters: int, n: float) -> dict[str, Any]:
+    penalties = {"bic": math.log(n), "aic": 2.0, "sabic": math.log((n + 2) / 24)}
+    return {"loglik": loglik} | {
+        name: penalty * parameters - 2 * loglik for name, penalty in penalties.items()
+    }
+
+
+def _named(fit: MixtureFit, family: Family) -> MixtureFit:
+    mixture = fit.mixture and replace(fit.mixture, family=family)
+    return replace(fit, covariance=family.covariance, mixture=mixture)
+
+
+def _table_fault(tiles: Tiles, family: Family) -> Fault:
+    """The table is to blame where even one component fails."""
+    fault = Run.from_shares(tiles, np.ones((1, len(tiles.block))), family).fault
+    if fault == Fault.FLAT and len(tiles.block) > tiles.width:
+        return Fault.COLLINEAR
+    return Fault.CONSTANT_COLUMN if fault == Fault.CONSTANT else Fault.NONE
+
+
+def polish(mixture: Mixture, rows: Rows, passes: int = _POLISH_PASSES) -> Mixture:
+    """Carry EM on for a few passes over all the `rows`, unless the mixture collapses there."""
+    run = mixture.run()
+    if isinstance(rows, Block):
+        run.advance(Tiles(rows, mixture.levels), STREAMED_TOLERANCE, passes)
+    for _ in turns(0 if isinstance(rows, Block) else passes, "Refining"):
+        if not run.wants(STREAMED_TOLERANCE):
             break
-        task = partial(_expect_all, [climb.factors for climb in running])
-        masses, found = zip(*rows.map(task), strict=True)
-        for climb, parts in zip(running, zip(*found, strict=True), strict=True):
-            climb.mass = sum(masses)  # the sample's weights only estimate it
-            climb.advance(reduce(Expectation.plus, parts))
-    return climbs
-
-
-def _expect_all(models: list[Floats], block: Block) -> tuple[float, list[Expectation]]:
-    return float(block.weights.sum()), [expectation(factors, block) for factors in models]
+        step_over(rows, mixture.levels, [run])
+    return mixture if run.fault else Mixture.of(run)

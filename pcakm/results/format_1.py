@@ -25,6 +25,13 @@ _KEY_ORDERS = [
     "space k met elbows reason widen",
     "k covariance mixture loglik parameters bic aic icl iterations converged problem",
 ]
+_FAULTS = {
+    "is constant": "CONSTANT_COLUMN",
+    "collinear": "COLLINEAR",
+    "rows": "SPARSE",
+    "one value": "CONSTANT",
+    "line or plane": "FLAT",
+}
 
 
 def checksum(result: Record) -> str:
@@ -92,7 +99,13 @@ def _r_kmeans(result: Record) -> Record:
 
 
 def _mixture(result: Record) -> Record:
-    return _some(result, "loglik", "parameters", "bic", "aic", "icl", "grid")
+    def fit(old: Record) -> Record:
+        fault = next((name for words, name in _FAULTS.items() if words in old["problem"]), "NONE")
+        scores = "loglik", "parameters", "bic", "aic", "icl"
+        return _some(old, "k", "covariance", *scores, "converged") | {"fault": fault}
+
+    k = len(result["model"]["order"])
+    return {"grid": [fit(old) for old in result["grid"]], "classification": [["nan"] * k] * k}
 
 
 def _search(result: Record) -> Record:

@@ -1,34 +1,42 @@
 """The result of `pcakm.gmm`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
-from pcakm.engine.arrays import Floats, Ints
+from pcakm.engine.arrays import Floats, Ints, Mask
 from pcakm.engine.assigner import Record
+from pcakm.engine.rows import Block
+from pcakm.engine.space import Space
 from pcakm.errors import InputError
-from pcakm.mixture.assigner import MostProbable
-from pcakm.mixture.model import Mixture, MixtureFit
+from pcakm.mixture.family import ALIASES
+from pcakm.mixture.model import Mixture
+from pcakm.mixture.run import Fault
+from pcakm.mixture.sweep import MixtureFit, rank
+from pcakm.report import mixture as words
 from pcakm.report.clusters import Wording
-from pcakm.report.document import Exhibit, Piece, number, plural
 from pcakm.report.r_script import RScript
+from pcakm.results.assembly import shared_fields
 from pcakm.results.clustering import Clustering
 from pcakm.results.drawings import Drawing
-from pcakm.results.model import row_table
+from pcakm.results.mixture_export import mixture_script
+from pcakm.results.model import Model, row_table
 from pcakm.results.pca import component_names
-from pcakm.results.r_export import MAX_CELLS, claimed, clustering_script
+from pcakm.table import limits
+from pcakm.table.names import listed
 from pcakm.table.reading import open_new
-from pcakm.table.source import Source
+from pcakm.table.source import Part, Source
+from pcakm.table.table import Table
 
-_SCORES = ("loglik", "parameters", "bic", "aic", "icl")
+_SCORES = ("loglik", "parameters", "bic", "aic", "icl", "sabic", "entropy")
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class MixtureResult(Clustering):
-    """A Gaussian mixture. A row's cluster is its most probable component.
+    """A mixture. A row's cluster is its most probable component.
 
     The likelihood is that of the fitted space: the columns, scaled if asked, or their leading
     components. Lower criteria are better, so mclust's have the opposite sign.
@@ -36,22 +44,53 @@ class MixtureResult(Clustering):
 
     kind: ClassVar[str] = "mixture"
 
-    loglik: float
-    """The log-likelihood."""
-    parameters: int
-    """The number of free parameters."""
-    bic: float
-    """The Bayesian information criterion."""
-    aic: float
-    """Akaike's information criterion."""
-    icl: float
-    """The integrated completed likelihood: BIC with a penalty for overlap."""
     _grid: tuple[MixtureFit, ...]
+    _classification: Floats
+
+    @property
+    def loglik(self) -> float:
+        """The log-likelihood."""
+        return self._fit.loglik
+
+    @property
+    def parameters(self) -> int:
+        """The number of free parameters."""
+        return self._fit.parameters
+
+    @property
+    def bic(self) -> float:
+        """The Bayesian information criterion."""
+        return self._fit.bic
+
+    @property
+    def aic(self) -> float:
+        """Akaike's information criterion."""
+        return self._fit.aic
+
+    @property
+    def sabic(self) -> float:
+        """BIC adjusted for the size of the sample, which puts (n + 2) / 24 in place of n."""
+        return self._fit.sabic
+
+    @property
+    def icl(self) -> float:
+        """The integrated completed likelihood: BIC with a penalty for overlap."""
+        return self._fit.icl
+
+    @property
+    def entropy(self) -> float:
+        """The relative entropy: 1 if every row is sure of its cluster, and 0 if none has a lean."""
+        return self._fit.entropy
 
     @property
     def covariance(self) -> str:
-        """The kind of covariance of the chosen model."""
-        return self._mixture.covariance
+        """The model of the covariances, by the name that it was given."""
+        return self._fit.covariance
+
+    @property
+    def freedom(self) -> float | None:
+        """The degrees of freedom of t tails, from 2 to 200. None for Gaussian tails."""
+        return self._mixture.freedom if np.isfinite(self._mixture.freedom) else None
 
     @property
     def proportions(self) -> pd.Series:
@@ -62,22 +101,35 @@ class MixtureResult(Clustering):
     @property
     def _means(self) -> pd.DataFrame:
         """A row per component: its mean, in the user's units."""
-        model = self._model
-        return pd.DataFrame(
-            model.encoding.space.restore(self._mixture.means[model.order]),
-            model.index,
-            self._variables,
-        )
+        model, count = self._model, len(self._model.encoding.numeric)
+        codes = np.zeros((len(model.order), len(self._mixture.levels)))
+        means = model.encoding.space.restore(np.hstack([self._mixture.means[model.order], codes]))
+        return pd.DataFrame(means[:, :count], model.index, self._variables[:count])
+
+    @property
+    def level_probabilities(self) -> pd.DataFrame:
+        """A row per cluster, and a column per level of a category: its probability there.
+
+        These are the model's parameters; `shares` counts the rows that are assigned.
+        """
+        mixture, shares = self._mixture.reordered(self._model.order), self.shares
+        if not mixture.levels:
+            return shares.iloc[:, :0]
+        return pd.DataFrame(np.hstack(mixture.level_probabilities), shares.index, shares.columns)
 
     @property
     def covariances(self) -> pd.DataFrame:
-        """Each component's covariance matrix, in the user's units or in the leading components."""
+        """Each component's covariance matrix, in the user's units or in the leading components.
+
+        With t tails they are scale matrices, which `freedom / (freedom - 2)` makes covariances.
+        """
         space, matrices = self._model.encoding.space, self._mixture.covariances[self._model.order]
-        names = self._variables if space.basis is None else component_names(space.width)
+        width = self._mixture.width
+        names = self._variables[:width] if space.basis is None else component_names(width)
         if space.basis is None:
-            matrices = matrices * np.outer(space.scale, space.scale)
+            matrices = matrices * np.outer(space.scale[:width], space.scale[:width])
         rows = pd.MultiIndex.from_product([self._model.index, names])
-        return pd.DataFrame(matrices.reshape(-1, space.width), rows, names)
+        return pd.DataFrame(matrices.reshape(len(rows), width), rows, names)
 
     @property
     def probabilities(self) -> Any:
@@ -90,12 +142,36 @@ class MixtureResult(Clustering):
         return (1 - self.probabilities.max(axis=1)).rename("uncertainty")
 
     @property
+    def classification(self) -> pd.DataFrame:
+        """A row per cluster: each cluster's mean probability over the rows assigned to it."""
+        index = self._model.index
+        return pd.DataFrame(self._classification, index, index.rename(None), copy=True)
+
+    @property
     def criteria(self) -> pd.DataFrame:
-        """A row per model tried. A collapsed fit has no criteria, and `problem` says why."""
-        names = "k", "covariance", *_SCORES, "converged", "problem"
-        return pd.DataFrame(
-            [[getattr(fit, name) for name in names] for fit in self._grid], columns=names
-        )
+        """A row per model tried. `problem` says why one has no criteria, or could not be chosen.
+
+        `smallest` is the share of the rows in the smallest cluster, and `replicated` is how many
+        of the `starts` reached the same likelihood.
+        """
+        return words.fit_table(self._grid, self._mixture.width)
+
+    def at(self, k: int, covariance: str | None = None) -> Self:
+        """Any model of the grid, as a full result. By default, the best one with this `k`."""
+        fitted, width = self._rows("at()"), self._mixture.width
+        k = limits.whole_number("k", k)
+        fits = [fit for fit in self._grid if fit.k == k]
+        if not fits:
+            raise InputError(f"k = {k} was not fitted. The grid has {listed(self.settings['k'])}.")
+        if covariance is not None:
+            names = {fit.covariance: fit for fit in fits}
+            names = {ALIASES.get(name, name): fit for name, fit in names.items()} | names
+            names |= {alias: names[code] for alias, code in ALIASES.items() if code in names}
+            fits = [names[limits.one_of("covariance", covariance, names)]]
+        fit = min(fits, key=partial(rank, self.settings["criterion"]))
+        if not fit.mixture:
+            raise InputError(words.no_fit(fit, width))
+        return replace(self, **fit_fields(fitted.table, self._model.encoding.space, fit))
 
     def predict_probabilities(self, new: Any) -> Any:
         """Each cluster's probability for each row of another table."""
@@ -103,20 +179,13 @@ class MixtureResult(Clustering):
 
     @property
     def _mixture(self) -> Mixture:
-        assert isinstance(self._model.assigner, MostProbable)
-        return self._model.assigner.mixture
+        assert isinstance(self._model.assigner, Mixture)
+        return self._model.assigner
 
     @property
-    def _where(self) -> str:
-        space = self._model.encoding.space
-        return (
-            ""
-            if space.basis is None
-            else f" in the first {plural(space.width, 'principal component')}"
-        )
-
-    def _title(self) -> str:
-        return f"Gaussian mixture: {plural(self.k, 'component')}, {self.covariance} covariance"
+    def _fit(self) -> MixtureFit:
+        own = self._mixture.k, self._mixture.family.covariance
+        return next(fit for fit in self._grid if (fit.k, fit.covariance) == own)
 
     def _particulars(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("covariance", *_SCORES)}
@@ -124,96 +193,38 @@ class MixtureResult(Clustering):
     def _cluster_table(self) -> pd.DataFrame:
         return super()._cluster_table().assign(proportion=self.proportions)
 
-    def _scores(self) -> pd.DataFrame:
-        """The chosen criterion, by k and kind of covariance."""
-        return self.criteria.pivot(
-            index="k", columns="covariance", values=self.settings["criterion"]
-        )
-
-    def _account(self) -> list[Piece]:
-        criterion = self.settings["criterion"].upper()
-        pieces: list[Piece] = [
-            f"Fitted by EM{self._where}. Log-likelihood {number(self.loglik)} with "
-            f"{plural(self.parameters, 'parameter')}; BIC {number(self.bic)}, AIC "
-            f"{number(self.aic)}, ICL {number(self.icl)}."
-        ]
-        if len(self._grid) > 1:
-            pieces.append(Exhibit(f"{criterion} of each model; the lowest wins", self._scores()))
-            if self.k == max(fit.k for fit in self._grid) > min(fit.k for fit in self._grid):
-                pieces.append("The largest k tried wins, so a wider range may hold a better one.")
-        collapsed: dict[tuple[str, str], list[str]] = {}
-        for fit in self._grid:
-            if fit.problem:
-                collapsed.setdefault((fit.covariance, fit.problem), []).append(str(fit.k))
-        pieces += [
-            f"Left out, k = {', '.join(ks)} with {covariance} covariance: {problem}."
-            for (covariance, problem), ks in collapsed.items()
-        ]
-        return pieces
-
-    def _methods(self) -> str:
-        choice = (
-            f" It had the lowest {self.settings['criterion'].upper()} of {len(self._grid)} models."
-            if len(self._grid) > 1
-            else ""
-        )
-        return (
-            f"A Gaussian mixture of {plural(self.k, 'component')} with {self.covariance} "
-            f"covariance was fitted{self._where} by the EM algorithm, started from k-means "
-            f"partitions.{choice} Each row was assigned to its most probable component."
-        )
-
     def _usual_plot(self) -> str:
         return "criteria" if len(self._grid) > 1 else super()._usual_plot()
 
     def _drawings(self) -> dict[str, Drawing]:
-        from pcakm.report.plots import curves
+        from pcakm.report.plots import mixture
 
         chosen = self.k, self.covariance, self.settings["criterion"]
         return super()._drawings() | {
-            "criteria": lambda ax: curves.criteria(self.criteria, chosen, ax)
+            "criteria": lambda ax: mixture.criteria(self.criteria, chosen, ax)
         }
 
     def _r_script(self) -> RScript:
-        components, criteria = self.settings["components"], self.criteria
-        if (cells := criteria["k"].sum() * self._model.encoding.space.width**2) > MAX_CELLS:
-            raise InputError(
-                f"A check in R holds every model's covariances, here {cells:,} numbers, and the "
-                f"limit is {MAX_CELLS:,}. Check a fit with fewer k, or fewer components."
-            )
-        given = {
-            "covariance": self.covariance,
-            "components": components,
-            "criterion": self.settings["criterion"],
-            "ks": criteria["k"],
-            "kinds": tuple(criteria["covariance"]),
-        }
-        scores = "loglik", "parameters", "bic", "aic", "icl"
-        ours = claimed(self, *scores, "proportions", "covariances", "probabilities", "uncertainty")
-        ours |= {
-            "criteria": criteria[list(scores)],
-            "loadings": self.pca.loadings if components else None,
-            "model": _parameters(self._mixture, self._model.order),
-            "grid": [
-                _parameters(fit.mixture, slice(None)) if fit.mixture else {} for fit in self._grid
-            ],
-        }
-        return clustering_script(self, "mixture", given, ours)
+        return mixture_script(self)
 
     def _wording(self) -> Wording:
-        return Wording(self._title(), self._account(), self._methods())
+        return words.wording(
+            self._fit,
+            self._mixture,
+            self._grid,
+            self.settings,
+            self.classification,
+            self.level_probabilities,
+        )
 
     def _details(self) -> Record:
-        grid = [vars(fit) | {"mixture": None} for fit in self._grid]
-        return {name: getattr(self, name) for name in _SCORES} | {"grid": grid}
+        grid = [_fit_record(fit) for fit in self._grid]
+        return {"grid": grid, "classification": self._classification}
 
     @classmethod
     def _from_details(cls, details: Record) -> dict[str, Any]:
-        def scores(fit: Record) -> Record:
-            return {name: (int if name == "parameters" else float)(fit[name]) for name in _SCORES}
-
-        grid = tuple(MixtureFit(**fit | scores(fit)) for fit in details["grid"])
-        return scores(details) | {"_grid": grid}
+        grid = tuple(_restored_fit(fit) for fit in details["grid"])
+        return {"_grid": grid, "_classification": np.array(details["classification"], float)}
 
     def _probabilities(self, source: Source) -> Any:
         model = self._model
@@ -221,13 +232,37 @@ class MixtureResult(Clustering):
         return source.per_row(partial(row_table, model.encoding, compute, model.index))
 
 
+def fit_fields(table: Table, space: Space, fit: MixtureFit) -> dict[str, Any]:
+    """The fields of a result that depend on which fit of the grid it is."""
+    assert fit.mixture is not None
+    fields = shared_fields(table, space, fit.mixture)
+    sums = np.sum(table.map_parts(partial(_confusion, fields["_model"])), axis=0)
+    with np.errstate(invalid="ignore"):  # a component may be no row's likeliest
+        classification = sums / sums.sum(axis=1, keepdims=True)
+    return fields | {"converged": fit.converged, "_classification": classification}
+
+
 def _by_cluster(mixture: Mixture, order: Ints, points: Floats) -> Floats:
     return mixture.posterior(points)[0][order]
 
 
-def _parameters(mixture: Mixture, order: Ints | slice) -> Record:
-    return {
-        "proportions": mixture.proportions[order],
-        "means": mixture.means[order],
-        "covariances": list(mixture.covariances[order]),
-    }
+def _confusion(model: Model, part: Part, block: Block, used: Mask | None) -> Floats:
+    """Sums of each cluster's probability, by the cluster to which the rows are assigned."""
+    assert isinstance(model.assigner, Mixture)
+    shares = model.assigner.posterior(model.encoding.points(block.columns))[0]
+    labels, k = shares.argmax(axis=0), len(shares)
+    sums = np.array([np.bincount(labels, each * block.weights, k) for each in shares])
+    return sums.T[np.ix_(model.order, model.order)]
+
+
+def _fit_record(fit: MixtureFit) -> Record:
+    """Only the chosen model's parameters are saved, since the others serve only `at`."""
+    kept = {name: value for name, value in vars(fit).items() if name != "mixture"}
+    return kept | {"fault": fit.fault.name}
+
+
+def _restored_fit(record: Record) -> MixtureFit:
+    floats = {*_SCORES, "smallest"} - {"parameters"}
+    numbers: Record = {name: float(record[name]) for name in floats & record.keys()}
+    numbers["fault"] = Fault[record["fault"]]
+    return MixtureFit(**record | numbers)

@@ -7,7 +7,7 @@ import numpy as np
 from pcakm.engine.assigner import Assigner, Record
 from pcakm.engine.moments import Moments
 from pcakm.k_means.centres import Centres
-from pcakm.mixture.assigner import MostProbable
+from pcakm.mixture.model import Mixture
 from pcakm.results.clusters import Clusters
 from pcakm.results.model import Model
 from pcakm.table.encoding import Encoding
@@ -58,5 +58,5 @@ def restored_fields(record: Record) -> dict[str, Any]:
 
 
 def restored_assigner(record: Record) -> Assigner:
-    readers = {kind.type: kind.from_record for kind in (Centres, MostProbable)}
+    readers = {kind.type: kind.from_record for kind in (Centres, Mixture)}
     return readers[record["type"]](record)

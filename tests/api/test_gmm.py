@@ -3,11 +3,11 @@ import pytest
 from scipy.stats import multivariate_normal
 
 import pcakm
-from pcakm.mixture.model import COVARIANCES
+from pcakm.mixture.family import MODELS
 from tests.tables import blobs
 
 
-@pytest.mark.parametrize("covariance", COVARIANCES)
+@pytest.mark.parametrize("covariance", MODELS)
 def test_the_labelled_parameters_give_the_likelihood(iris, covariance):
     fit = pcakm.gmm(iris, 3, covariance=covariance)
     joint = np.array(
@@ -50,7 +50,7 @@ def test_components_are_fitted_as_scores(iris):
         (range(1, 10**9), {}, "above the limit"),
         (3, {"components": [2, 3]}, "components must be a whole number"),
         (3, {"components": 9}, "only 4"),
-        (3, {"covariance": "VVV"}, "'full'"),
+        (3, {"covariance": "VVX"}, "'full'"),
     ],
 )
 def test_bad_requests(iris, k, options, message):

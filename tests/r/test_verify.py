@@ -15,7 +15,6 @@ import pytest
 import pcakm
 from pcakm.engine.sample import held_rows
 from pcakm.k_means.centres import Centres
-from pcakm.mixture.assigner import MostProbable
 from r_reference.bridge import run
 from tests.r import test_reference
 from tests.r.comparing import TABLES, r_table
@@ -147,6 +146,8 @@ def nudged(value):
         return value
     if isinstance(value, bool):
         return not value
+    if value is None:
+        return 1.0
     return value + (1e-4 * (1 + abs(value)) if isinstance(value, float) else -1)
 
 
@@ -327,8 +328,9 @@ def test_a_poor_mixture():
     single = one._mixture
     copies = {name: getattr(single, name)[[0, 0]] for name in ("means", "covariances")}
     twice = replace(single, proportions=np.full(2, 0.5), **copies)
-    model = replace(two._model, assigner=MostProbable(twice))
-    assert "-loglik against R's start" in failures(replace(two, _model=model, loglik=one.loglik))
+    model = replace(two._model, assigner=twice)
+    forged = replace(two, _model=model, _grid=(replace(two._fit, loglik=one.loglik),))
+    assert "-loglik against R's start" in failures(forged)
 
 
 @pytest.mark.r

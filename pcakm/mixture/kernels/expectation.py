@@ -81,21 +81,21 @@ def expect(
             else:
                 distance = _distance(tiles, t, factors, c, width, correlated, work)
             distance = 0.0 - larger(0.0 - distance, -_FARTHEST)
-            store(found, at + DISTANCE, c, distance)
             if heavy:
                 ratio = log(1.0 + distance * tail)
                 store(found, at + _LOG_RATIO, c, ratio)
                 term = term + load(work, 0, width + 1) - 0.5 * load(work, 0, width) * ratio
             else:
                 term = term - 0.5 * distance
-            first = 0
+            first, chance = 0, every(0.0)
             for j in range(len(levels)):
                 codes = load(tiles, t, width + j)
                 for level in range(levels[j]):
-                    term = term + equal(codes, level) * factors[c, LEVEL, first + level]
+                    chance = chance + equal(codes, level) * factors[c, LEVEL, first + level]
                 first += levels[j]
+            store(found, at + DISTANCE, c, distance - 2.0 * chance if job == DESCRIBE else distance)
             if job != GIVEN:
-                store(found, at + SHARE, c, term)
+                store(found, at + SHARE, c, term + chance)
         weights = load(tiles, t, width + len(levels))
         if job != GIVEN:
             _normalise(found, at, weights, sums)

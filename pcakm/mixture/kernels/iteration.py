@@ -34,13 +34,14 @@ from pcakm.mixture.kernels.layout import (
 BEST, BEST_SUMS, TRIAL, FACTORS, SUMS, _NEXT, _MOVE, _BEND = range(8)
 POINTS = 8
 # A run's state. The step is the length of EM's from the best point, and the reach is the longest
-# extrapolation allowed, in steps.
-FAULT, STEP, PASSES, REACH, LONGEST, STAGE = range(6)
+# extrapolation allowed, in steps. The hope is what more steps could make of the log-likelihood.
+FAULT, STEP, PASSES, REACH, LONGEST, STAGE, HOPE = range(7)
 _NEW, _FIRST, _SECOND, _EXTRAPOLATED = range(4)
 
 LEAST_FREEDOM, MOST_FREEDOM = 2.0, 200.0  # a t has no variance at 2, and is Gaussian by 200
 RAREST = 1e-15  # the least probability of a level, so that no row is impossible
 _REACH_GROWTH = 4.0
+_HORIZON = 20  # steps like its last that a run may hope for; more seldom changes the winner
 _ROUNDING = 1e-12  # for each row: a smaller fall in log-likelihood is no fall
 
 
@@ -59,8 +60,9 @@ def iterate(
     job: int,
     passes: int,
     tolerance: float,
+    target: float,
 ) -> None:
-    """Take steps until one is within `tolerance`, for at most `passes`. `job` is the first pass's.
+    """Take up to `passes` steps, until one is within `tolerance` or `target` is out of reach.
 
     With no passes, it only adds the tiles to the sums; with no tiles, it steps from the sums
     that it is given. So a table that is read in blocks takes the same steps as one that is held.
@@ -74,7 +76,7 @@ def iterate(
         constrain(trial, form, COLD, rotated, spare)
         state[FAULT], state[STAGE] = factorise(trial, form, level_count, 0.0, factors), _FIRST
     for done in range(max(1, passes)):
-        if state[FAULT] or state[STEP] <= tolerance:
+        if state[FAULT] or state[STEP] <= tolerance or state[HOPE] < target:
             break
         task = FIT if done else job
         expect(tiles, levels, gaps, form, factors, sums, found, work, task)
@@ -98,6 +100,9 @@ def iterate(
                 if factorise(trial, form, level_count, least, factors):
                     state[REACH], state[STAGE] = max(1.0, state[REACH] / _REACH_GROWTH), _FIRST
                     factorise(following, form, level_count, least, factors)
+        if task != GIVEN:
+            gain = total * state[STEP] * state[STEP]
+            state[HOPE] = points[BEST_SUMS, 0, OWN, LOGLIK] + _HORIZON * gain
         _combine(points, SUMS, 0.0, _NEXT, 0.0, _NEXT)
         if state[STAGE] != _EXTRAPOLATED:
             _combine(points, TRIAL, 1.0, _NEXT, 0.0, _NEXT)

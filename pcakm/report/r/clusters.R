@@ -18,18 +18,19 @@ highest <- function(scores, ours = NA, slack = 0) {
 measure <- function(z, w, labels, k) {
   by_cluster <- function(values) {
     sums <- matrix(0, k, NCOL(values))
-    sums[sort(unique(labels)), ] <- rowsum(w * values, labels)
+    sums[sort(unique(labels)), ] <- rowsum(w * values, labels, na.rm = TRUE)
     sums
   }
   sizes <- by_cluster(rep(1, nrow(z)))[, 1]
-  means <- by_cluster(z) / sizes
+  present <- by_cluster(!is.na(z))
+  means <- by_cluster(z) / present
   finite <- replace(means, is.na(means), 0)
-  center <- colSums(w * z) / sum(w)
+  center <- colSums(w * z, na.rm = TRUE) / colSums(present)
   list(
     sizes = sizes, means = means,
-    within = by_cluster(rowSums((z - finite[labels, , drop = FALSE])^2))[, 1],
-    between = sum(sizes * colSums((t(finite) - center)^2)),
-    total = sum(w * colSums((t(z) - center)^2))
+    within = by_cluster(rowSums((z - finite[labels, , drop = FALSE])^2, na.rm = TRUE))[, 1],
+    between = sum(t(present) * (t(finite) - center)^2),
+    total = sum(w * colSums((t(z) - center)^2, na.rm = TRUE))
   )
 }
 

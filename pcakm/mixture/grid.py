@@ -1,0 +1,168 @@
+"""Fits every model of a grid.
+
+Each model is first fitted as if alone. It then starts from its neighbours too, so its fit in a
+grid is at least as good as its fit alone, and as those of the models that it contains.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from pcakm.engine.moments import table_moments
+from pcakm.engine.rows import Block
+from pcakm.engine.sample import Sampled, thin
+from pcakm.engine.threads import run_all, serial_blas, with_progress
+from pcakm.mixture.cell import Cell, Held, Streamed
+from pcakm.mixture.family import Family, contains
+from pcakm.mixture.run import Run
+from pcakm.mixture.spurious import Judge
+from pcakm.mixture.starts import Starts
+from pcakm.mixture.tiles import Tiles
+
+# A fit has converged at a step this short; it gains about its square for each row. With more rows
+# a pass is dearer, and a surplus component drifts for longer without changing any choice.
+FEW_ROWS_TOLERANCE, MANY_ROWS_TOLERANCE, STREAMED_TOLERANCE = 1e-6, 2e-4, 5e-4
+_RACE_ROWS, _RACE_ROWS_PER_COLUMN, _RACE_ROWS_PER_MEAN = 4096, 200, 4
+_LADDER_K, _LADDER_MEANS = 10, 300  # up to this k, and k times columns, k - 1 is fitted first
+_SPLITS = 3
+# Models whose components are alike have the most maxima, and the others start from their fits.
+_MORE_SPLITS, _LATENT_CLASS_STARTS = {"EEI": 3, "EEE": 9}, 8
+
+
+class Grid:
+    """A cell for each family and k. Families that are the same in so few columns share theirs."""
+
+    def __init__(
+        self,
+        table: Sampled,
+        levels: tuple[int, ...],
+        ks: Sequence[int],
+        families: Sequence[Family],
+        seed: int,
+    ) -> None:
+        self.tiles = tiles = Tiles(table.sample, levels)
+        self._ks, self._judge = sorted(ks), Judge(tiles)
+        self._families: dict[str, Family] = {}
+        for family in families:
+            self._families.setdefault(family.code(tiles.width), family)
+        raced = _thinned(tiles, max(ks), seed)
+        self._race = Held(raced, self._judge, FEW_ROWS_TOLERANCE)
+        self.ground: Held | Streamed = self._race
+        if raced is not tiles or not table.whole:
+            self._race = replace(self._race, tolerance=MANY_ROWS_TOLERANCE * 5)
+            self.ground = Held(tiles, self._judge, MANY_ROWS_TOLERANCE)
+        if not table.whole:
+            self.ground = Streamed(table.rows, levels, self._judge, STREAMED_TOLERANCE)
+        rungs = min(_LADDER_K, _LADDER_MEANS // len(table.sample.columns))
+        self._ladder = range(1, max((k for k in ks if k <= rungs), default=0) + 1)
+        with serial_blas():
+            self._starts = Starts(raced, sorted({*self._ladder, *ks}), seed)
+            ladders = run_all(self._fit_alone, self._families.values(), "Fitting")
+            self.cells = {
+                (code, k): cells[k]
+                for code, cells in zip(self._families, ladders, strict=True)
+                for k in self._ks
+            }
+            self._alone = {key: cell.runs for key, cell in self.cells.items()}
+            run_all(self._share, [k for k in self._ks if k > 1], "Sharing starts")
+            if self.ground is not self._race:
+                self._carry_on()
+            self._respect_nesting()
+
+    def within(self, code: str, k: int) -> list[Cell]:
+        """The other cells whose models this one contains."""
+        return [
+            cell
+            for (other, fewer), cell in self.cells.items()
+            if fewer <= k and (other, fewer) != (code, k) and contains(code, other)
+        ]
+
+    def _fit_alone(self, family: Family) -> dict[int, Cell]:
+        tiles, starts, cells = self._race.tiles, self._starts, dict[int, Cell]()
+        scatters = _LATENT_CLASS_STARTS * bool(tiles.levels)
+        splits = _SPLITS + _MORE_SPLITS.get(family.code(tiles.width), 0) + scatters
+        for k in with_progress(sorted(starts.partitions), "Fitting"):
+            cell = cells[k] = Cell(family, k)
+            if k > 1 and not cells[1].best:
+                cell.doubt = cells[1].doubt
+                continue
+            partitions = [*starts.partitions[k], *starts.scatters(k, scatters if k > 1 else 0)]
+            runs = [Run.from_labels(tiles, labels, k, family) for labels in partitions]
+            for i, below in enumerate(cells[k - 1].runs if k > 1 and k in self._ladder else []):
+                shares = starts.splits(below, 1 if i else splits)
+                runs += [Run.from_shares(tiles, each, family) for each in shares]
+            self._race.race(cell, runs)
+        return cells
+
+    def _share(self, k: int) -> None:
+        """Start from the fits for k + 1 and of richer models, then from those of poorer ones."""
+        tiles, starts = self._race.tiles, self._starts
+        codes = sorted(self._families, key=lambda code: sum(map("IEV".index, code)))
+        poorer = {code: _nearest_within(code, codes) for code in codes}
+        for code in reversed(codes):
+            cell = self.cells[code, k]
+            runs = self._from([other for other in codes if code in poorer[other]], cell)
+            shares = [starts.merged(run) for run in self._alone.get((code, k + 1), [])[:1]]
+            for run in [] if k in self._ladder else self._alone.get((code, k - 1), [])[:1]:
+                shares += starts.splits(run, 2)
+            self._race.race(cell, runs + [Run.from_shares(tiles, s, cell.family) for s in shares])
+        for code in codes:
+            self._race.race(self.cells[code, k], self._from(poorer[code], self.cells[code, k]))
+
+    def _from(self, codes: list[str], cell: Cell) -> list[Run]:
+        fits = (self.cells[code, cell.k].best for code in codes)
+        return [run.restarted(cell.family) for run in fits if run]
+
+    def _carry_on(self) -> None:
+        """Take the fits from the rows of the race to all the rows."""
+        raced, entries = self.cells, []
+        self.cells = {key: Cell(c.family, c.k, doubt=c.doubt) for key, c in raced.items()}
+        for key, cell in self.cells.items():
+            runs = dict.fromkeys(raced[key].runs + self._alone[key])
+            entries.append((cell, [run.restarted() for run in runs]))
+        self.ground.race_all(entries)
+        for key, cell in self.cells.items():  # how many starts agreed is known from the race
+            shift = cell.loglik - raced[key].loglik
+            cell.reached = [loglik + shift for loglik in raced[key].reached]
+
+    def _respect_nesting(self) -> None:
+        """Start each cell that trails one which it contains from that one's fit."""
+        tried: set[tuple[Cell, Run]] = set()
+        while True:
+            entries = []
+            for (code, k), cell in self.cells.items():
+                near = [other for other in self.within(code, k) if other.k >= k - 1]
+                lead = max(near, key=lambda other: other.loglik, default=cell)
+                if lead.best and lead.loglik > cell.loglik and (cell, lead.best) not in tried:
+                    tried.add((cell, lead.best))
+                    entries.append((cell, self._grown(lead.best, cell)))
+            if not entries:
+                return
+            self.ground.race_all(entries)
+
+    def _grown(self, run: Run, cell: Cell) -> list[Run]:
+        if run.k == cell.k:
+            return [run.restarted(cell.family)]
+        splits = self._starts.splits(run, 2)
+        runs = [Run.from_shares(self._race.tiles, shares, cell.family) for shares in splits]
+        return [each.restarted() for each in runs if not each.fault]
+
+
+def _nearest_within(code: str, codes: list[str]) -> list[str]:
+    """The models that `code` contains with none between."""
+    within = [other for other in codes if other != code and contains(code, other)]
+    return [one for one in within if sum(contains(other, one) for other in within) == 1]
+
+
+def _thinned(tiles: Tiles, k: int, seed: int) -> Tiles:
+    """The rows on which starts race. Far rows are likelier to be kept, and then weigh less."""
+    block = tiles.block
+    per_column = max(_RACE_ROWS_PER_COLUMN, _RACE_ROWS_PER_MEAN * k)
+    size = max(_RACE_ROWS, per_column * len(block.columns))
+    if len(block) <= size:
+        return tiles
+    spreads = np.nan_to_num(table_moments(block).deviations[0])
+    units = np.ldexp(1.0, np.frexp(spreads)[1])[:, None]  # powers of two leave the values exact
+    kept = thin(Block(block.columns / units, block.weights), size, seed)
+    return Tiles(Block(kept.columns * units, kept.weights), tiles.levels)

@@ -1,0 +1,59 @@
+"""Tells a spurious maximum of the likelihood from one that describes groups.
+
+A component can earn any likelihood by shrinking onto a few rows, or onto a repeated value
+(McLachlan and Peel 2000, section 3.10).
+"""
+
+import math
+
+import numpy as np
+
+from pcakm.engine.arrays import Floats
+from pcakm.mixture.kernels.layout import MASS, OWN, VARIANCE
+from pcakm.mixture.run import Fault, Run
+from pcakm.mixture.tiles import Tiles
+
+_HANDFUL, _SPARE_ROWS = 5, 3  # a component needs this many rows, and this many beyond its fewest
+# Among some hundreds of rows, chance lines up a few times the fewest this much closer than others.
+_FEW, _THIN = 5, 1e-3
+_SHRUNK = 0.1  # a column that is nearly all one value is no finer for a component than for all
+
+
+class Judge:
+    """Knows how finely each column of a table was recorded."""
+
+    def __init__(self, tiles: Tiles) -> None:
+        self._mass = tiles.mass
+        numeric = tiles.block.columns[: tiles.width]
+        self._floors = np.array([_floor(column, tiles.block.weights) for column in numeric])
+
+    def fault(self, run: Run) -> Fault:
+        if run.fault or run.k == 1:
+            return run.fault
+        point, needed = run.best, run.family.rows_needed(run.width)
+        rows = point[:, OWN, MASS] * self._mass
+        fewest = rows.min() + 0.5  # shares of rows seldom add up to whole ones
+        if fewest < max(_HANDFUL, needed + _SPARE_ROWS):
+            return Fault.HANDFUL
+        narrow = point[:, VARIANCE, : run.width] < self._floors
+        if narrow.any() and (run.code[1] != "I" or narrow.all(axis=1).any()):
+            return Fault.TIES
+        if fewest < _FEW * needed:
+            residuals = run.residual_variances
+            if (residuals[rows < _FEW * needed] < _THIN * np.median(residuals, axis=0)).any():
+                return Fault.HANDFUL
+        return Fault.NONE
+
+
+def _floor(column: Floats, weights: Floats) -> float:
+    """The variance under which a Gaussian gives one recorded value a probability above 1."""
+    seen = ~np.isnan(column)
+    values, positions = np.unique(column[seen], return_inverse=True)
+    if len(values) < 2:
+        return 0.0
+    masses = np.bincount(positions, weights[seen])
+    steps, support = np.diff(values), np.minimum(masses[1:], masses[:-1])
+    order = np.argsort(steps)
+    usual = steps[order[np.searchsorted(support[order].cumsum(), support.sum() / 2)]]
+    variance = np.average(np.square(values - np.average(values, weights=masses)), weights=masses)
+    return min(usual**2 / math.tau, _SHRUNK * variance)
