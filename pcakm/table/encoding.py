@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -45,7 +45,7 @@ class Encoding:
     rare_share: float = 0.0  # a rarer level is scaled as if it had this share of the rows
     projection: Space | None = None
 
-    @property
+    @cached_property
     def variables(self) -> tuple[Hashable, ...]:
         return (*self.numeric, *self.levels)
 
@@ -168,9 +168,8 @@ class Encoding:
 
     def outlying(self, values: Floats) -> Mask:
         """The rows that are gross outliers."""
-        return np.logical_or.reduce(
-            [np.zeros(values.shape[1], bool), *self.beyond_fences(values).values()]
-        )
+        none = np.zeros(values.shape[1], bool)
+        return reduce(np.logical_or, self.beyond_fences(values).values(), none)
 
     def placeable(self, part: Part) -> tuple[Floats, Mask | None]:
         """The values of the rows that can be placed, and which they are; None means all."""

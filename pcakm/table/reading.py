@@ -37,7 +37,8 @@ def read_table(
     answered = _HALF if limits.flag("impute", selection.impute) else 1.0
     missing = MissingCodes.of(selection.missing)
     source, weighting = open_source(data, selection.weights, selection.counts, keep=True)
-    find_columns(source.head.columns, missing.columns)
+    if missing.columns:
+        find_columns(source.head.columns, missing.columns)
     head, named = missing.masked(source.head), selection.columns is not None
     roles = declared_roles(head, as_in_r)
     if weighting.column is not None:
@@ -180,11 +181,12 @@ class _Draft:
 
     def table(self) -> Table:
         head, encoding = self.source.head, self.encoding
-        read = set(head.columns[find_columns(head.columns, encoding.inputs)].tolist())
+        # A formula names its columns as text.
+        read = set(encoding.inputs)
         set_aside = {
             name: "not chosen" if role == "number" else role
             for name, role in self.roles.items()
-            if name not in read or (name not in encoding.variables and role == "constant")
+            if name not in read and not (encoding.expressions and str(name) in read)
         }
         levels = {
             name: in_order(rows, head[name].dtype) for name, rows in self.found.levels.items()

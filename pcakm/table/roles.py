@@ -64,7 +64,7 @@ def declared_roles(head: pd.DataFrame, as_in_r: bool = False) -> dict[Hashable, 
     names, dtypes = head.columns.tolist(), head.dtypes.tolist()
     roles = {name: kind_of(dtypes[place], head, place) for place, name in enumerate(names)}
     if as_in_r:  # R takes truth values for numbers, and judges no column by its name
-        return roles | dict.fromkeys(head.select_dtypes(["bool", "boolean"]), "number")
+        return roles | {names[n]: "number" for n, dtype in enumerate(dtypes) if dtype.kind == "b"}
     texts = [name for name in names if isinstance(name, str)]
     if first := next((name for name in texts if _CLUSTER.fullmatch(name)), None):
         for name in texts[texts.index(first) :]:

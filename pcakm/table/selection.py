@@ -60,9 +60,10 @@ def asked_for(head: pd.DataFrame, roles: dict[Hashable, str], selection: Selecti
         places, dtypes = find_columns(head.columns, list(own.values())), head.dtypes.tolist()
         kinds = zip(own.values(), (kind_of(dtypes[n], head, n) for n in places), strict=True)
         named = [name for name, kind in kinds if kind in CATEGORY_ROLES] + named
-    numeric = [name for name in terms or own if own.get(name, name) not in named]
+    levels: dict[Hashable, tuple[str, ...]] = dict.fromkeys(named, ())
+    numeric = [name for name in terms or own if own.get(name, name) not in levels]
     expressions = tuple(terms[name] for name in numeric) if terms and numeric else None
-    encoding = Encoding(tuple(numeric), expressions, dict.fromkeys(named, ()))
+    encoding = Encoding(tuple(numeric), expressions, levels)
     if not encoding.inputs:
         raise InputError(f"columns={columns!r} names no column. Name at least one.")
     return encoding

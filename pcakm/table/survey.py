@@ -130,6 +130,8 @@ def _survey_part(
 
 
 def _named(encoding: Encoding, part: Part, numbers: Floats, rows: Ints) -> tuple[Outlier, ...]:
+    if not len(rows):
+        return ()
     beyond = encoding.beyond_fences(numbers[:, rows])
     named = []
     for place, (row, label) in enumerate(zip(rows, part.frame.index[rows].tolist(), strict=True)):
