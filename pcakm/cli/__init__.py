@@ -8,22 +8,28 @@ from collections.abc import Sequence
 
 from pcakm.cli import arguments, stopping
 from pcakm.cli.destinations import check_destinations
-from pcakm.cli.wording import one_line
+from pcakm.cli.wording import reworded
 from pcakm.errors import InputError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run `pcakm`. The status is 2 for bad arguments, and 1 for a table or file that won't do."""
+    argv = sys.argv[1:] if argv is None else argv
+    own = {word.partition("=")[2] if word.startswith("--") else word for word in argv}
+
+    def tell(level: str, message: object) -> None:
+        print(f"pcakm: {level}:", *reworded(str(message), own).splitlines(), file=sys.stderr)
+
     try:
         options = arguments.parse(argv)
         check_destinations(options)
         if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack a column's letters
             sys.stdout.reconfigure(errors="backslashreplace")
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: _tell("warning", str(message))
+            warnings.showwarning = lambda message, *_, **__: tell("warning", message)
             with stopping.at_once():
                 from pcakm.cli.run import run
-            run(options)
+            run(options, own)
         sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes at exit
@@ -31,16 +37,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:  # scratch files are gone by now
         stopping.stop()
     except InputError as error:
-        _tell("error", str(error))
+        tell("error", error)
         return 2 if isinstance(error, arguments.UsageError) else 1
     except OSError as error:
-        _tell("error", f"{error.filename}: {error.strerror}." if error.filename else str(error))
+        tell("error", f"{error.filename}: {error.strerror}." if error.filename else error)
         return 1
     except MemoryError:
-        _tell("error", "Out of memory. Give a table this large as a folder of Parquet files.")
+        tell("error", "Out of memory. Give a table this large as a folder of Parquet files.")
         return 1
     return 0
-
-
-def _tell(level: str, message: str) -> None:
-    print(f"pcakm: {level}: {one_line(message)}", file=sys.stderr)

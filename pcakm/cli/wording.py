@@ -1,31 +1,38 @@
 """Turns remedies that are worded for Python into the options that do the same."""
 
 import re
+from collections.abc import Collection
 
 from pcakm.cli.arguments import READING, SETTINGS, flag
 
 _NAMES = "|".join(sorted({*READING, *(name for names in SETTINGS.values() for name in names)}))
-_ARGUMENT = re.compile(rf"(?<![\w'\"/-])(?:({_NAMES})=(True)?(\S?)|k_max\b(?!'))")
 _PHRASES = {
     "Convert it with pd.to_numeric": "Store it as numbers",
     "replace it with NaN": "name it in --missing",
     "mark it as missing": "name it in --missing",
 }
+_REWORDED = re.compile(
+    r"""(?P<quoted>(?<!\w)(?:'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"))"""
+    rf"|(?P<phrase>{'|'.join(map(re.escape, _PHRASES))})"
+    rf"|(?<![\w/-])(?:(?P<name>{_NAMES})=(?P<truth>True|False)?(?=(?P<value>[\w'\"-])?)"
+    r"|(?P<bare>k_m(?:ax|in))\b)"
+)
 
 
-def reworded(text: str) -> str:
-    """`columns=` becomes `--columns`, and `header=2` becomes `--header 2`."""
-    for python, shell in _PHRASES.items():
-        text = text.replace(python, shell)
-    return _ARGUMENT.sub(_as_option, text)
+def reworded(text: str, own: Collection[str] = ()) -> str:
+    """`columns=` becomes `--columns`, and `header=2` becomes `--header 2`.
 
+    What is quoted stays as it is, and so does anything that occurs in the user's `own` text.
+    """
 
-def one_line(message: str) -> str:
-    """A reworded error or warning, without line breaks."""
-    return " ".join(reworded(message).splitlines())
+    def as_option(found: re.Match[str]) -> str:
+        if found["quoted"] or any(found[0] in each for each in own):
+            return found[0]
+        if found["phrase"]:
+            return _PHRASES[found[0]]
+        name = found["name"] or found["bare"]
+        if found["truth"]:
+            return flag(name if found["truth"] == "True" else f"no_{name}")
+        return flag(name) + (" " if found["value"] else "")
 
-
-def _as_option(found: re.Match[str]) -> str:
-    following = found[3] or ""
-    space = " " if following.isalnum() or following in ("'", '"') else ""
-    return flag(found[1] or "k_max") + space + following
+    return _REWORDED.sub(as_option, text)

@@ -7,7 +7,17 @@ import numpy as np
 import pandas as pd
 
 from pcakm.errors import InputError
-from pcakm.table.numerals import GAPS, as_numbers, decimal_marks, without_unit
+from pcakm.table.missing import MissingCodes
+from pcakm.table.numerals import (
+    GAPS,
+    as_number,
+    decimal_marks,
+    is_digit_code,
+    is_prose,
+    without_unit,
+)
+
+_FIRST_CELLS = 64  # nearly always enough to meet a word or a code, if a column has them
 
 
 @dataclass
@@ -19,22 +29,26 @@ class DecimalMark:
     unit: str = "line"
     _proofs: dict[str, str] = field(default_factory=dict)
     _doubt: str = ""
+    _thousands: bool = False  # whether a column has both 1,395 and 870
 
     def observe(self, cells: Iterable[tuple[int, str]]) -> None:
-        """Take note of numbers, each with its line."""
+        """Take note of the numbers of one column, each with its line."""
+        bare = grouped = False
         for line, text in cells:
+            bare = bare or ("," not in text and "." not in text)
             if "," not in text and ("." not in text or "." in self._proofs):
                 continue
             marks = decimal_marks(text)
             if len(marks) == 1:
                 self._proofs.setdefault(marks[0], f"{text!r} at {self.unit} {line}")
-            elif marks and not self._doubt and ("," in text or not self.point_is_usual):
-                self._doubt = f"{text!r} at {self.unit} {line}"
+            elif marks and ("," in text or not self.point_is_usual):
+                self._doubt, grouped = self._doubt or f"{text!r} at {self.unit} {line}", True
+        self._thousands |= bare and grouped
 
     @property
     def known(self) -> str | None:
         """The mark, if the numbers so far leave no doubt."""
-        usual = "." if self.point_is_usual and not self._doubt else None
+        usual = "." if self.point_is_usual and (self._thousands or not self._doubt) else None
         return self.given or next(iter(self._proofs), usual)
 
     def settled(self) -> str:
@@ -52,12 +66,14 @@ class DecimalMark:
         return self.known or "."
 
 
-def converted(frame: pd.DataFrame, decimal: DecimalMark, missing: Collection[str]) -> pd.DataFrame:
+def converted(
+    frame: pd.DataFrame, decimal: DecimalMark, missing: Collection[str], padded: bool
+) -> pd.DataFrame:
     """The frame with its text trimmed, its gaps marked, and its columns of numbers as numbers."""
     spelt = {
         name: _Spellings(frame[name], GAPS | set(missing))
-        for name, dtype in frame.dtypes.items()
-        if dtype.kind == "O"
+        for name, dtype in zip(frame.columns, frame.dtypes.tolist(), strict=True)
+        if dtype.kind == "O" and not _is_done(frame[name], padded)
     }
     for column in spelt.values():
         decimal.observe(column.numbers_by_line())
@@ -68,19 +84,19 @@ def converted(frame: pd.DataFrame, decimal: DecimalMark, missing: Collection[str
     return frame
 
 
-def without_codes(frame: pd.DataFrame, missing: Collection[str]) -> pd.DataFrame:
-    """The frame with gaps for the `missing` codes. The code -99 also matches -99.0."""
-    if not missing:
-        return frame
-    numbers = pd.to_numeric([code.replace(",", ".") for code in missing], errors="coerce")
-    frame = frame.copy(deep=False)
-    for name, dtype in frame.dtypes.items():
-        # In the column's own precision, since 99.9 as a float32 is not 99.9 as a double.
-        codes = numbers.astype(np.float32) if dtype == np.float32 else numbers
-        coded = frame[name].isin(codes if dtype.kind in "iuf" else list(missing))
-        if coded.any():
-            frame[name] = frame[name].mask(coded)
-    return frame
+def _is_done(column: pd.Series, padded: bool) -> bool:
+    """Whether the first cells show that a column of text stays as the parser left it."""
+    if column.dtype == object:
+        return False
+    first = {cell for cell in column.array[:_FIRST_CELLS].tolist() if isinstance(cell, str)}
+    if any(map(is_prose, first)):
+        return not padded or column.array.equals(column.str.strip().array)
+    return any(map(is_digit_code, first)) and bool(column.dropna().str.isdigit().all())
+
+
+def spellings(missing: MissingCodes) -> set[str]:
+    """How a file writes the codes that stand for a gap in every column."""
+    return {code if isinstance(code, str) else f"{code:.15g}" for code in missing.of_column()}
 
 
 class _Spellings:
@@ -102,9 +118,14 @@ class _Spellings:
         return ((line, cell) for line, cell in cells if isinstance(cell, str))
 
     def values(self, mark: str) -> pd.Series:
-        distinct = as_numbers(self._numbers, mark) if self._numbers else None
-        if distinct is None:
-            if self._cells == self._typed and self._column.dtype != object:
-                return self._column
+        numbers = [
+            as_number(cell, mark) if isinstance(cell, str) else np.nan if cell is None else cell
+            for cell in self._numbers or ()
+        ]
+        if numbers and None not in numbers:
+            distinct = pd.to_numeric(pd.Series(numbers, dtype=object))
+        elif self._cells == self._typed and self._column.dtype != object:
+            return self._column
+        else:
             distinct = pd.Series([np.nan if cell is None else cell for cell in self._cells])
         return distinct.reindex(self._places).set_axis(self._column.index)

@@ -1,216 +1,196 @@
 """Reads CSV and its relatives. The first lines give the layout, and pandas parses the rest."""
 
-import csv
+import codecs
 import io
-import re
 import warnings
-from collections.abc import Collection, Iterable, Iterator
-from functools import cached_property
+from collections.abc import Collection
 from pathlib import Path
-from statistics import mode
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pcakm.errors import InputError
-from pcakm.io.cells import DecimalMark
-from pcakm.io.layout import HEAD_ROWS, Contents, Layout, Rows, find_layout, ragged, tidied
-from pcakm.table.numerals import GAPS, is_number, is_word
+from pcakm.io import records
+from pcakm.io.body import as_named, ragged, tidied
+from pcakm.io.cells import DecimalMark, spellings
+from pcakm.io.contents import Contents
+from pcakm.io.header import HEAD_ROWS, Layout, Rows, find_layout
+from pcakm.io.scan import Scan
+from pcakm.table.missing import MissingCodes
+from pcakm.table.numerals import GAPS, is_word
 
-_SEPARATORS = "\t;|, "  # the earlier wins a tie, since the later also occur inside cells
 _NAMED = {"tab": "\t", "\\t": "\t", "space": " "}
-_HEAD_CHARACTERS, _FEWEST_HEAD_ROWS = 2**15, 20  # a wide table is judged from fewer rows
+_ENCODINGS = (
+    "Name its encoding, such as encoding='cp1252' (Western Europe), encoding='cp949' (Korea), "
+    "encoding='cp932' (Japan), encoding='gbk' (China) or encoding='utf-16'."
+)
 _WIDE = 100  # columns; pandas is faster reading a narrower table in chunks
 _NO_MARK = "\x01"  # as the decimal mark, it leaves all but whole numbers as text
+_MARK_ROWS = 20  # nearly always enough to show the decimal mark
+_PANDAS = tuple(map(int, pd.__version__.split(".")[:2]))
+_EXACT = {"float_precision": "round_trip"} if _PANDAS < (3, 1) else {}  # or digits are lost
 
 
 def read_delimited(
     path: Path,
-    missing: Collection[str],
+    codes_for_gaps: MissingCodes,
     sep: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
     header: int | None = None,
 ) -> Contents:
-    text = _text(path, encoding or "utf-8")
-    lines = _first_lines(text, HEAD_ROWS + (header or 0), _FEWEST_HEAD_ROWS + (header or 0))
-    sep = _separator(lines) if sep is None else _NAMED.get(sep, sep)
-    if len(sep.encode()) != 1 or sep in '"\n':
+    saved, missing = path.read_bytes(), spellings(codes_for_gaps)
+    data = _as_utf8(saved, path, encoding or "utf-8")
+    lines = records.first_lines(data, HEAD_ROWS + (header or 0))
+    sep = records.separator(lines) if sep is None else _NAMED.get(sep, sep)
+    if len(sep.encode()) != 1 or sep in '"\r\n':
         raise InputError(f"{sep!r} cannot separate cells. Give sep= one character, tab or space.")
-    head = _rows(lines, sep)
-    layout = find_layout(head, header, "line")
+    head = records.rows(lines, sep)
+    layout = find_layout(head, header, "line", missing)
+    first = {line: cells for line, cells in head.items() if line >= layout.start and cells}
+    width = max(len(layout.names), *map(len, first.values()))
+    below = len("".join(lines[: layout.start - 1]).encode())
+    # Given the file itself, pandas parses it on several threads.
+    plain = layout.start == 2 and len(head[1]) == width and data == saved and path.is_file()
+    body = _Body(data, below, sep, layout, width, path if plain else None)
     mark = DecimalMark(decimal, point_is_usual=sep in ", ")
-    mark.observe(layout.numbers(head))
-    widths = [len(cells) for line, cells in head.items() if line >= layout.start]
-    body = _Body(text, sep, layout, max([len(layout.names), *widths]))
-    frame, short = body.rows(mark.known or _NO_MARK, missing)
-    table, kept = tidied(frame, layout, mark, missing, short)
+    _observe(mark, dict(list(first.items())[:_MARK_ROWS]), layout, missing)
+    for tried in mark.known or _NO_MARK, _NO_MARK:  # later rows may overturn a usual point
+        frame, short = body.rows(tried, missing)
+        table, kept = tidied(frame, layout, mark, missing, short, body.scan.padded)
+        if tried in (mark.settled(), _NO_MARK):
+            break
 
     def typed() -> pd.DataFrame:
         cells = body.parse(dtype=str, na_filter=False).set_axis(body.starts)
-        return cells.loc[table.index, kept].set_axis(table.columns, axis=1)
+        return as_named(cells, table, kept, layout)
 
-    return Contents(table, typed, sep, mark.settled())
+    return Contents(table, typed, None, sep, mark.settled(), saved.startswith(codecs.BOM_UTF8))
 
 
-def _text(path: Path, encoding: str) -> str:
-    remedy = "Name its encoding, such as encoding='cp1252' or encoding='utf-16'."
+def _as_utf8(saved: bytes, path: Path, encoding: str) -> bytes:
+    """The file's text in UTF-8, with no byte-order mark and no empty lines at its end."""
     try:
-        text = path.read_text(encoding)
+        data = saved
+        if encoding != "utf-8" or not saved.isascii():
+            data = io.TextIOWrapper(io.BytesIO(saved), encoding, newline="").read().encode()
     except UnicodeError as error:
-        raise InputError(f"{path} is not {encoding} text. {remedy}") from error
+        raise InputError(f"{path} is not {encoding} text. {_ENCODINGS}") from error
     except LookupError as error:
-        raise InputError(f"There is no encoding {encoding!r}. {remedy}") from error
-    if (place := text.find("\0")) >= 0:  # pandas would cut the cell short
-        line = text.count("\n", 0, place) + 1
-        raise InputError(f"Line {line} of {path} has a NUL, so it is not {encoding} text. {remedy}")
-    return text.removeprefix("\N{BYTE ORDER MARK}")
+        raise InputError(f"There is no encoding {encoding!r}. {_ENCODINGS}") from error
+    data = data.removeprefix(codecs.BOM_UTF8)
+    if (place := data.find(b"\0")) >= 0:  # pandas would cut the cell short
+        line = data.count(b"\n", 0, place) + 1
+        raise InputError(
+            f"Line {line} of {path} has a NUL, so it is not {encoding} text. {_ENCODINGS}"
+        )
+    if b"\n" not in data:
+        data = data.replace(b"\r", b"\n")
+    return data.rstrip(b"\r\n") if data.endswith((b"\n\n", b"\n\r\n")) else data
 
 
-def _first_lines(text: str, most: int, fewest: int) -> list[str]:
-    lines: list[str] = []
-    for found in re.finditer(r".*\n|.+", text):
-        lines.append(found[0])
-        if len(lines) >= most or (len(lines) >= fewest and found.end() > _HEAD_CHARACTERS):
-            break
-    return lines
-
-
-def _records(lines: Iterable[str], sep: str) -> Iterator[tuple[int, list[str]]]:
-    """Each record's first line and its trimmed cells. A run of spaces separates once."""
-    if sep == " ":
-        lines = (line.replace("\t", " ").strip() for line in lines)
-    reader, line = csv.reader(lines, delimiter=sep, skipinitialspace=True), 1
-    try:
-        for cells in reader:
-            yield line, [text.strip() for text in cells]
-            line = reader.line_num + 1
-    except csv.Error as error:  # a cell of more than 128 kB
-        raise _open_quote(line) from error
-
-
-def _rows(lines: list[str], sep: str) -> Rows:
-    return {line: cells for line, cells in _records(lines, sep) if any(cells)}
-
-
-def _separator(lines: list[str]) -> str:
-    """The separator that cuts the most numbers out of rows of equal length."""
-
-    def merit(sep: str) -> tuple[bool, float]:
-        try:
-            rows = list(_rows(lines[len(lines) // 2 :][:_FEWEST_HEAD_ROWS], sep).values())
-        except InputError:
-            return False, -1
-        if not rows or (width := mode(map(len, rows))) < 2:
-            return False, -1
-        even = [cells for cells in rows if len(cells) == width]
-        numbers = sum(sum(map(is_number, cells)) for cells in even)
-        # Sentences hold spaces and numbers too.
-        return len(even) > 0.75 * len(rows), numbers / 2 if sep == " " else numbers
-
-    lines = [line for line in lines if line.strip()]
-    best = max(_SEPARATORS, key=merit)
-    words = [text for line in lines if is_word(text := line.strip())]
-    lone_numbers = words and len(words) < len(lines) and not any(best in text for text in words)
-    # One column has no separator, though its numbers may have commas or spaces.
-    return ";" if lone_numbers or merit(best)[1] < 0 else best
-
-
-def _open_quote(line: int) -> InputError:
-    return InputError(
-        f'A quotation mark (") opens a cell at line {line} and is not closed there. Close it, or '
-        "delete it."
-    )
+def _observe(mark: DecimalMark, rows: Rows, layout: Layout, missing: Collection[str]) -> None:
+    for place in layout.numeric:
+        column = {
+            line: cells[place]
+            for line, cells in rows.items()
+            if place < len(cells) and cells[place] not in GAPS and cells[place] not in missing
+        }
+        if not any(map(is_word, column.values())):
+            mark.observe(column.items())
 
 
 class _Body:
-    """The lines below the header."""
+    """The lines below the header, which start at byte `below` of the data."""
 
-    def __init__(self, text: str, sep: str, layout: Layout, width: int) -> None:
+    def __init__(
+        self, data: bytes, below: int, sep: str, layout: Layout, width: int, path: Path | None
+    ) -> None:
+        self._data, self._path = memoryview(data)[below:], path
         self._sep, self._layout, self._width = sep, layout, width
-        below = text.split("\n", layout.start - 1)[layout.start - 1 :]
-        # A made-up header has pandas pad short rows, and refuse long ones.
-        self._data = (sep.join(map(str, range(width))) + "\n" + "".join(below)).encode()
+        self.scan = Scan(data, below - 1, sep) if below else Scan(b"\n" + data, 0, sep)
         self.starts = pd.Index([])  # the line on which each record begins
 
     def parse(self, **options: Any) -> pd.DataFrame:
-        sep = r"\s+" if self._sep == " " else self._sep
+        # A made-up header has pandas pad short rows, and refuse long ones.
+        header = self._sep.join(map(str, range(self._width))) + "\n"
         try:
             return pd.read_csv(
-                io.BytesIO(self._data),
-                sep=sep,
+                self._path or io.BytesIO(header.encode() + self._data),
+                sep=r"\s+" if self._sep == " " else self._sep,
                 header=0,
                 names=range(self._width),
+                compression=None,
                 skip_blank_lines=False,
-                skipinitialspace=True,
+                skipinitialspace=self.scan.spaced_quotes,
                 keep_default_na=False,
                 low_memory=self._width < _WIDE,
+                **_EXACT,
                 **options,
             )
         except pd.errors.ParserError as error:
-            for line, cells in _records(self._lines, self._sep):
-                line += self._layout.start - 1
-                if len(cells) > self._width:
-                    raise ragged(line, cells, len(self._layout.names)) from error
-            raise _open_quote(line) from error
+            raise records.open_quote(max(self._checked_rows())) from error
 
     def rows(self, decimal: str, missing: Collection[str]) -> tuple[pd.DataFrame, Rows]:
         """The rows that are not empty, by line, and the cells of those that are short."""
         gaps = [*GAPS, *missing]
+        codes = self.scan.code_columns()
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-            frame = self.parse(decimal=decimal, na_values=gaps)
-        objects = (place for place, dtype in frame.dtypes.items() if dtype == np.object_)
-        mixed = [place for place in objects if "mixed" in pd.api.types.infer_dtype(frame[place])]
-        if again := sorted(mixed + self._maybe_codes(frame)):
+            texts = dict.fromkeys((codes or set()) - self._layout.worded, str) or None
+            frame = self.parse(decimal=decimal, na_values=gaps, dtype=texts)
+        # Where a row takes several lines, a line does not show which column a code is in.
+        unsure = codes is not None and self.scan.lines != len(frame)
+        if again := [place for place, column in frame.items() if _needs_text(column, unsure)]:
             frame[again] = self.parse(usecols=again, dtype=str, na_values=gaps)
-        frame.index = self.starts = self._starts(frame)
-        # Parsing hides how long a row was, so look again at those that end early or late.
-        named = len(self._layout.names)
-        needed = max((n + 1 for n, name in enumerate(self._layout.names) if name), default=1)
-        suspect = frame[needed - 1].isna() | frame.iloc[:, named:].notna().any(axis=1)
-        lines = frame.index[suspect].tolist()
-        places = (line - self._layout.start for line in lines)
-        empty, short = [], {}
-        for line, cells in zip(lines, map(self._record, places), strict=True):
-            if not any(cells):
-                empty.append(line)
-            elif any(cells[named:]):
-                raise ragged(line, cells, named)
-            elif len(cells) < needed:
-                short[line] = cells
-        return frame.drop(empty) if empty else frame, short
+        start, names = self._layout.start, self._layout.names
+        if self._is_regular(frame):
+            frame.index = self.starts = pd.RangeIndex(start, start + len(frame))
+            return frame, {}
+        odd = self._checked_rows()
+        frame.index = self.starts = pd.Index(odd)[: len(frame)]
+        needed = max((place + 1 for place, name in enumerate(names) if name), default=1)
+        short = {line: cells for line, cells in odd.items() if cells and len(cells) < needed}
+        return frame.drop([line for line in self.starts if odd[line] == []]), short
 
-    @cached_property
-    def _lines(self) -> list[str]:
-        return self._data.decode().split("\n")[1:]
+    def _is_regular(self, frame: pd.DataFrame) -> bool:
+        """Whether each line is one row, with a cell for each name and something in one of them."""
+        counts = len(frame), len(frame) * (self._width - 1)
+        if self._sep == " " or (self.scan.lines, self.scan.separators) != counts:
+            return False
+        if any(frame[place].notna().any() for place in range(len(self._layout.names), self._width)):
+            return False
+        empty = np.ones(len(frame), bool)
+        for _, column in frame.items():
+            empty &= pd.isna(column.array)
+            if not empty.any():
+                return True
+        return False
 
-    def _record(self, place: int) -> list[str]:
-        line = self._lines[place]
-        if self._sep != " " and '"' not in line:
-            return line.split(self._sep) if line.strip().strip(self._sep + " ") else []
-        following = (self._lines[n] for n in range(place, len(self._lines)))
-        return next(_records(following, self._sep))[1]
+    def _checked_rows(self) -> dict[int, list[str] | None]:
+        """Each record's line, with its cells if they are too few and [] if they are all empty."""
+        lines, named = records.lines(self._data), len(self._layout.names)
+        found: dict[int, list[str] | None] = {}
+        for line, span, cells in records.records(lines, self._sep, self._layout.start):
+            if span > 1:
+                place = line - self._layout.start
+                records.refuse_stray_quotes(
+                    lines[place : place + span], line, self._sep, self._width
+                )
+            if len(cells) > self._width or "".join(cells[named:]).strip():
+                raise ragged(line, records.trimmed(cells), named)
+            whole = len(cells) >= named and "".join(cells).strip()
+            found[line] = None if whole else records.trimmed(cells)
+        return found
 
-    def _maybe_codes(self, frame: pd.DataFrame) -> list[int]:
-        """The columns of whole numbers that may have lost leading zeros or last digits."""
-        first = frame.iloc[:HEAD_ROWS].select_dtypes("number")
-        values = first.to_numpy(float)
-        whole = first.columns[~(np.floor(values) < values).any(axis=0)].tolist()
-        edge = re.escape(self._sep).encode() + b'\\n" '
-        if whole and re.search(b"0(?<![^%b]0)\\d+(?![^%b])" % (edge, edge), self._data):
-            return whole
-        return [place for place in whole if 1e15 <= frame[place].max() < np.inf]
 
-    def _starts(self, frame: pd.DataFrame) -> pd.Index:
-        start = self._layout.start
-        if self._data.count(b"\n") - self._data.endswith(b"\n") == len(frame):
-            return pd.RangeIndex(start, start + len(frame))
-        lines = [line for line, _ in _records(self._lines, self._sep)][: len(frame)]
-        for line, following in zip(lines, [*lines[1:], len(self._lines)], strict=True):
-            # Two stray quotes would swallow the rows between them.
-            spanned = self._lines[line - 1 : following - 1]
-            full = sum(text.count(self._sep) >= self._width - 1 for text in spanned)
-            if full > 1 and self._sep != " " and any(map(is_number, spanned[1].split(self._sep))):
-                raise _open_quote(start + line - 1)
-        return pd.Index(lines) + (start - 1)
+def _needs_text(column: pd.Series, may_have_codes: bool) -> bool:
+    """Whether pandas read part of a text column as numbers, or may have lost digits of a code."""
+    if column.dtype == object:
+        return pd.api.types.infer_dtype(column) not in ("string", "boolean")
+    if column.dtype.kind not in "iuf":
+        return False
+    values = column.to_numpy()
+    if (np.floor(values[:HEAD_ROWS]) < values[:HEAD_ROWS]).any():
+        return False
+    return may_have_codes or bool(1e15 <= np.fmax.reduce(values) < np.inf)

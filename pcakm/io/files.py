@@ -1,9 +1,9 @@
 """Reads a table from a file, by its suffix."""
 
-import contextlib
 import importlib.util
 import inspect
-from collections.abc import Callable, Collection, Iterable, Iterator
+import re
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,30 +11,24 @@ from typing import Any
 import pandas as pd
 
 from pcakm.errors import InputError
-from pcakm.io.cells import without_codes
+from pcakm.io import labelled, parquet
+from pcakm.io.contents import Contents, set_aside, undamaged
 from pcakm.io.delimited import read_delimited
-from pcakm.io.labelled import read_rds, read_stata_or_spss
-from pcakm.io.layout import Contents
+from pcakm.io.rds import read_rds
 from pcakm.io.workbook import read_workbook
 from pcakm.io.writing import PathLike
 from pcakm.table import limits
-from pcakm.table.names import listed
+from pcakm.table.missing import Missing, MissingCodes
 
-Missing = str | float | Iterable[str | float]
-
-_PARQUET = (".parquet", ".parq", ".pq")
-_PANDAS_INDEX = "__index_level_0__"
-_UNREAD = (
-    ".xls",
-    ".xlsb",
-    ".ods",
-    ".numbers",
-    ".rda",
-    ".rdata",
-    ".sas7bdat",
-    ".json",
-    ".gz",
-    ".zip",
+_UNREAD = re.compile(
+    r"\.(xlsb?|ods|numbers|rda|rdata|qs|fst|jmp|mat|arff|feather|arrow|h5|hdf5|pkl|npy|db|sqlite"
+    r"|jsonl?|xml|html?|pdf|docx?|gz|bz2|xz|zst|zip|7z)"
+)
+_QUALTRICS = re.compile(
+    r"(start|end|recorded)date|status|ipaddress|progress|durationinseconds|finished|responseid"
+    r"|recipient(lastname|firstname|email)|external(data)?reference|distributionchannel"
+    r"|location(latitude|longitude|accuracy)|userlanguage|q(recaptcha|relevantid).*"
+    r"|.+(firstclick|lastclick|pagesubmit|clickcount)"
 )
 
 
@@ -49,7 +43,7 @@ def read(
     missing: Missing = (),
     codes: bool = False,
 ) -> pd.DataFrame:
-    """Read a CSV, TSV, Excel, Parquet, Stata, SPSS or RDS file as people really save them.
+    """Read a CSV, TSV, Excel, Parquet, Stata, SPSS, SAS or RDS file as people really save them.
 
     The separator, decimal mark and header are found, and identifiers such as 007 stay text. What
     could be read in two ways is an error that names the line. All but text need the `files` extra.
@@ -57,7 +51,7 @@ def read(
     - `sep`: one character, "tab" or "space". `decimal`: "." or ",". `encoding`: UTF-8 unless set.
     - `sheet`: a workbook's sheet, by name or by number from 1.
     - `header`: the line that holds the column names, from 1, or 0 if there is none.
-    - `missing`: codes for a gap, such as -99, besides the usual NA, N/A and so on.
+    - `missing`: codes for a gap, such as -99, besides NA, N/A and so on; or a dict by column.
     - `codes`: keep every labelled column of Stata, SPSS or R as its numbers.
 
     In R: `rio::import(path)`.
@@ -78,7 +72,7 @@ def read_contents(path: PathLike, missing: Missing = (), **options: Any) -> Cont
     """As `read`, but keeping each row's place in the file and each cell's spelling."""
     path = Path(path).expanduser()
     suffix = path.suffix.lower()
-    if suffix in _UNREAD:
+    if _UNREAD.fullmatch(suffix):
         raise InputError(f"{path} is a {suffix} file, which pcakm cannot read. Save it as CSV.")
     known = ((reader, library) for suffixes, reader, library in _READERS if suffix in suffixes)
     reader, library = next(known, (read_delimited, ""))
@@ -89,62 +83,25 @@ def read_contents(path: PathLike, missing: Missing = (), **options: Any) -> Cont
         raise InputError(f"decimal= must be '.' or ',', not {options['decimal']!r}.")
     if "header" in options:
         options["header"] = limits.whole_number("header", options["header"], 0)
-    gaps = _missing_codes(missing)
+    gaps = MissingCodes.of(missing)
     if not library:
         contents = reader(path, gaps, **options)
     else:
         path.stat()  # the libraries each report a missing file in their own way
         require(library, f"Reading {suffix} files", "files")
-        with _undamaged(path):
+        with undamaged(path):
             contents = reader(path, gaps, **options)
-    values = without_codes(contents.values, gaps)
+    values = gaps.masked(contents.values)
     if values.index.name is None:
         values.index = pd.RangeIndex(1, len(values) + 1, name="row")
+    _set_aside_survey_metadata(values)
     return replace(contents, values=values)
 
 
 def read_folder(path: PathLike, missing: Missing = ()) -> Any:
     """A folder of Parquet files, as a Dask DataFrame."""
-    path = Path(path).expanduser()
     require("dask", "Reading a folder", "dask")
-    import dask.dataframe
-    import pyarrow.parquet
-
-    # Dask would meet a bad file only in the middle of a fit. It passes over hidden ones.
-    files = {}
-    for file in sorted(path.rglob("*")):
-        hidden = any(part[0] in "._" for part in file.relative_to(path).parts)
-        if file.suffix in _PARQUET and file.is_file() and not hidden:
-            with _undamaged(file):
-                files[frozenset(pyarrow.parquet.read_schema(file).names) - {_PANDAS_INDEX}] = file
-    if len(files) > 1:
-        (first, file), (second, other), *_ = files.items()
-        raise InputError(
-            f"Only one of {file} and {other} has {listed(sorted(first ^ second))}. Give every "
-            "file the same columns."
-        )
-    if not files:
-        raise InputError(
-            f"The folder {path} holds no .parquet file. Name a file, or such a folder."
-        )
-    with _undamaged(path):
-        # Left to find the categories, Dask fails on a folder that is partitioned by one.
-        frame = dask.dataframe.read_parquet(path, categories=[], parquet_file_extension=_PARQUET)
-    gaps = _missing_codes(missing)
-    if not gaps:
-        return frame
-    # Every partition must have the same types, whether or not it has a gap.
-    whole = [name for name, dtype in frame.dtypes.items() if dtype.kind in "iu"]
-    frame = frame.astype(dict.fromkeys(whole, "Int64"))
-    return frame.map_partitions(without_codes, gaps, meta=frame)
-
-
-def _missing_codes(missing: Missing) -> list[str]:
-    """One code or several, as text."""
-    several = (
-        missing if isinstance(missing, Iterable) and not isinstance(missing, str) else [missing]
-    )
-    return [str(code).strip() for code in several]
+    return parquet.read_parquet_folder(Path(path).expanduser(), MissingCodes.of(missing))
 
 
 def require(library: str, purpose: str, extra: str) -> None:
@@ -155,30 +112,18 @@ def require(library: str, purpose: str, extra: str) -> None:
         )
 
 
-@contextlib.contextmanager
-def _undamaged(path: Path) -> Iterator[None]:
-    """Blame the file for whatever a library raises on reading it: each has its own errors."""
-    try:
-        yield
-    except (InputError, MemoryError, PermissionError, Warning):
-        raise
-    except Exception as error:
-        raise InputError(
-            f"{path} is damaged, or is not in the format that its name says ({error}). Save it "
-            "again."
-        ) from error
-
-
-def _read_parquet(path: Path, missing: Collection[str]) -> Contents:
-    frame = pd.read_parquet(path)
-    named = any(name is not None and name not in frame.columns for name in frame.index.names)
-    return Contents(frame.reset_index(drop=not named and frame.index.dtype.kind in "iu"))
+def _set_aside_survey_metadata(frame: pd.DataFrame) -> None:
+    """Qualtrics names its own columns alike in every format, but for the signs that SPSS bans."""
+    keys = {name: re.sub(r"[\W_]", "", str(name).lower()) for name in frame.columns.tolist()}
+    own = [name for name, key in keys.items() if _QUALTRICS.fullmatch(key)]
+    if len(own) >= 3 and {"responseid", "durationinseconds"} & set(keys.values()):
+        set_aside(frame, own, "survey metadata")
 
 
 # Each reader's parameters are the options that apply to its files. Other suffixes are text.
-_READERS: list[tuple[tuple[str, ...], Callable[..., Contents], str]] = [
+_READERS: list[tuple[Collection[str], Callable[..., Contents], str]] = [
     ((".xlsx", ".xlsm"), read_workbook, "openpyxl"),
-    (_PARQUET, _read_parquet, "pyarrow"),
-    ((".dta", ".sav", ".zsav"), read_stata_or_spss, "pyreadstat"),
+    (parquet.SUFFIXES, parquet.read_parquet, "pyarrow"),
+    (labelled.READERS, labelled.read_labelled, "pyreadstat"),
     ((".rds",), read_rds, "rdata"),
 ]

@@ -1,95 +1,106 @@
-"""Reads the files of Stata, SPSS and R, whose columns may be codes with labels."""
+"""Reads the files of Stata, SPSS and SAS, and decides what a column with value labels is."""
 
+import re
 import warnings
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pcakm.errors import InputError
-from pcakm.io.cells import without_codes
-from pcakm.io.layout import Contents
+from pcakm.io.contents import Contents, set_aside
+from pcakm.table.missing import MissingCodes
 from pcakm.table.names import listed
+from pcakm.table.numerals import means_no_answer
 
 Labels = Mapping[Any, str]
 
-# rdata leaves these as numbers, which would be clustered.
-_R_DATES = {
-    "Date": lambda days, _: pd.to_datetime(pd.Series(days), unit="D").array,
-    "POSIXct": lambda seconds, _: pd.to_datetime(seconds, unit="s", utc=True).array,
-}
+READERS = {
+    ".dta": "read_dta", ".sav": "read_sav", ".zsav": "read_sav", ".por": "read_por",
+    ".sas7bdat": "read_sas7bdat", ".xpt": "read_xport",
+}  # fmt: skip
+# The display formats of dates and times. pyreadstat converts only the commonest unasked.
+_DAYS, _INSTANTS = re.compile(r"%-?t?d.*|(QYR|MOYR|WKYR)\d*"), re.compile(r"%-?t[cC].*")
+_OTHER_TIMES = re.compile(r"%-?t[bhmqwy].*|\w*(DATE|TIME|YY|MON|WKDAY|WEEK|QTR|8601).*")
+_RATING = re.compile(
+    r"(?i).*(agree|satisf|likely|important|\b(very|never|always|low|high|poor|good|not at all)\b).*"
+)
 
 
-def read_stata_or_spss(path: Path, missing: Collection[str], codes: bool = False) -> Contents:
+def read_labelled(path: Path, missing: MissingCodes, codes: bool = False) -> Contents:
     import pyreadstat
 
-    reader = pyreadstat.read_dta if path.suffix.lower() == ".dta" else pyreadstat.read_sav
-    frame, about = reader(str(path))
-    # Both programs store a missing string as an empty one.
-    frame = without_codes(frame.replace("", np.nan), missing)
+    read = getattr(pyreadstat, READERS[path.suffix.lower()])
+    formats = read(str(path), metadataonly=True)[1].original_variable_types
+    formats = {name: shown for name, shown in formats.items() if shown}
+    frame, about = read(
+        str(path),
+        extra_date_formats=list(filter(_DAYS.fullmatch, set(formats.values()))),
+        extra_datetime_formats=list(filter(_INSTANTS.fullmatch, set(formats.values()))),
+    )
+    for name in frame.columns[frame.dtypes == np.object_]:  # whole numbers, if they have a gap
+        if about.readstat_variable_types[name] != "string" and _are_numbers(frame[name]):
+            frame[name] = frame[name].astype(float)
+    # These programs store a missing string as an empty one.
+    frame = missing.masked(frame.mask(frame.isin([""])))
+    numeric = [name for name, dtype in frame.dtypes.items() if dtype.kind in "iuf"]
+    times = [name for name in numeric if _OTHER_TIMES.fullmatch(formats.get(name, ""))]
     labels = {
         name: numbered
-        for name, each in about.variable_value_labels.items()
-        # Strings can have labels too, as can Stata's kinds of gap, .a to .z.
+        for name in numeric
+        # Stata's kinds of gap, .a to .z, can have labels too.
+        for each in [about.variable_value_labels.get(name, {})]
         if (numbered := {code: each[code] for code in each if not isinstance(code, str)})
     }
-    frame[list(labels)] = frame[list(labels)].astype(float)
-    scales = [name for name, how in about.variable_measure.items() if how in ("ordinal", "scale")]
-    return _decoded(frame, labels, list(labels) if codes else scales, quiet=codes)
+    measures = {name: about.variable_measure.get(name, "") for name in numeric if name not in times}
+    frame = frame if codes else decoded(frame, labels, measures)
+    set_aside(frame, times, "date")
+    return Contents(frame)
 
 
-def read_rds(path: Path, missing: Collection[str], codes: bool = False) -> Contents:
-    import rdata
-
-    with warnings.catch_warnings():
-        warnings.filterwarnings(
-            "ignore", module="rdata"
-        )  # classes such as tibble's, which it drops
-        frame = rdata.read_rds(
-            path, constructor_dict={**rdata.conversion.DEFAULT_CLASS_MAP, **_R_DATES}
-        )
-    if getattr(frame, "ndim", 0) != 2:
-        raise InputError(f"{path} holds no data frame or matrix. In R, saveRDS the table alone.")
-    frame = pd.DataFrame(frame.to_pandas() if hasattr(frame, "to_pandas") else frame)
-    frame.columns = [str(name) if isinstance(name, str) else f"V{name + 1}" for name in frame]
-    if frame.index.dtype.kind not in "iu":
-        frame = frame.rename_axis("rownames").reset_index()
-    frame, labels = without_codes(frame, missing), {}
-    for name, dtype in frame.dtypes.items():
-        if isinstance(dtype, pd.CategoricalDtype) and dtype.ordered:
-            labels[name] = dict(enumerate(map(str, dtype.categories), 1))
-            frame[name] = (frame[name].cat.codes + 1.0).where(frame[name].notna())
-        elif dtype == np.float64:  # R's NA is a signalling NaN, on which arithmetic warns
-            frame[name] = np.where(frame[name].isna(), np.nan, frame[name])
-    return _decoded(frame, labels, list(labels) if codes else [], quiet=codes)
-
-
-def _decoded(
-    frame: pd.DataFrame, labels: Mapping[str, Labels], scales: Collection[str], quiet: bool
-) -> Contents:
+def decoded(
+    frame: pd.DataFrame, labels: Mapping[str, Labels], measures: Mapping[str, str]
+) -> pd.DataFrame:
     """Keep the codes of rating scales, and turn the other labelled columns into categories.
 
-    The files seldom say which is which, so a warning tells what was done.
+    `measures` has what SPSS declares: "nominal", "ordinal" or "scale". The files often leave a
+    doubt, so a warning tells what was done.
     """
     sharing = Counter(tuple(each.items()) for each in labels.values())
-    numbers, categories = [], []
-    for name, each in labels.items():
-        in_battery = len(each) > 2 and sharing[tuple(each.items())] > 1
-        if name in scales or in_battery or not frame[name].dropna().isin(list(each)).all():
-            numbers.append(name)
+    # Some programs declare every column nominal, and then the declaration says nothing.
+    telling = bool({"ordinal", "scale"} & set(measures.values()))
+    numbers, categories, unanswered = [], [], set()
+    for name in frame.columns:
+        each, measure = labels.get(name, {}), measures.get(name)
+        if not each and not (measure == "nominal" and telling):
+            continue
+        values = frame[name].dropna().unique().tolist()
+        labelled = each.keys() >= set(values)
+        if measure == "nominal":
+            category = labelled or (telling and all(value % 1 == 0 for value in values))
         else:
-            levels = list(dict.fromkeys(each.values()))
-            frame[name] = pd.Categorical(frame[name].map(each), levels)
+            in_battery = len(each) > 2 and sharing[tuple(each.items())] > 1
+            # "scale" is also what a program writes for any number.
+            rating = measure == "scale" and any(map(_RATING.fullmatch, each.values()))
+            category = labelled and not (measure == "ordinal" or in_battery or rating)
+        if category:
+            levels = {code: each.get(code, f"{code:.0f}") for code in sorted({*each, *values})}
+            frame[name] = pd.Categorical(frame[name].map(levels), [*dict.fromkeys(levels.values())])
             categories.append(name)
-    if numbers and not quiet:
+        elif each:
+            gaps = _unanswered(each, values)
+            frame[name] = frame[name].astype(float).mask(frame[name].isin(gaps))
+            unanswered |= {f"{code:g} = {each[code]}" for code in gaps}
+            numbers.append(name)
+    if numbers:
         first = labels[numbers[0]]
         ends = " to ".join(f"{code:g} = {first[code]}" for code in sorted({min(first), max(first)}))
+        gone = f" Read as gaps: {listed(sorted(unanswered))}." if unanswered else ""
         warnings.warn(
             f"Labelled columns read as their codes, which can be clustered: {listed(numbers)} "
-            f"({ends}). If a code means no answer, name it in missing=.",
+            f"({ends}).{gone} If another code means no answer, name it in missing=.",
             stacklevel=2,
         )
     if categories:
@@ -98,4 +109,16 @@ def _decoded(
             "To cluster rating scales among them, give codes=True and choose with columns=.",
             stacklevel=2,
         )
-    return Contents(frame)
+    return frame
+
+
+def _unanswered(labels: Labels, values: list[float]) -> list[float]:
+    """The codes for no answer that occur, but not one in mid-scale, where it means "neutral"."""
+    codes = {code for code, label in labels.items() if means_no_answer(label)}
+    answers = {*labels, *values} - codes
+    low, high = min(answers, default=0), max(answers, default=0)
+    return [code for code in codes if code in values and not low < code < high]
+
+
+def _are_numbers(column: pd.Series) -> bool:
+    return pd.api.types.infer_dtype(column) in ("integer", "integer-na", "mixed-integer-float")

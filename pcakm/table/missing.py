@@ -11,6 +11,7 @@ import pandas as pd
 
 from pcakm.errors import InputError
 from pcakm.table.names import restored_name
+from pcakm.table.numerals import is_digit_code
 
 Code = str | float
 Missing = Code | Iterable[Code] | Mapping[Any, Code | Iterable[Code]] | None
@@ -77,6 +78,8 @@ def _without(column: pd.Series, codes: list[Code]) -> pd.Series:
         )
         values = column.to_numpy(precision, na_value=np.nan)
         coded = np.isin(values, numbers.astype(precision))
+        if coded.any() and column.dtype.kind != "f" and np.nanmax(np.abs(values)) >= 2**53:
+            column = column.convert_dtypes()  # doubles would round these together
         return column.mask(coded) if coded.any() else column
     try:
         cells = [cell for cell in column.dropna().unique() if not isinstance(cell, bool | np.bool_)]
@@ -88,7 +91,8 @@ def _without(column: pd.Series, codes: list[Code]) -> pd.Series:
     if not coded.any():
         return column
     column = column.mask(column.isin([cells[place] for place in np.flatnonzero(coded)]))
-    if words.any() and not isinstance(column.dtype, pd.CategoricalDtype):
+    labels = isinstance(column.dtype, pd.CategoricalDtype) or any(map(is_digit_code, texts))
+    if words.any() and not labels:
         with contextlib.suppress(ValueError, TypeError):  # only the word had made it text
             return pd.to_numeric(column.astype(object))
     return column

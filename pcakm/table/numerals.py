@@ -25,6 +25,7 @@ GAPS = frozenset(
 
 _MINUS = "\N{MINUS SIGN}"
 _GROUPING = " '\N{RIGHT SINGLE QUOTATION MARK}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF3B)}  # as East Asia types digits
 _OTHER_MARK = {".": ",", ",": "."}
 _NUMBER = {
     mark: re.compile(
@@ -33,6 +34,10 @@ _NUMBER = {
         rf"(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?",
         re.ASCII,
     )
+    for mark, other in _OTHER_MARK.items()
+}
+_PLAIN = {
+    mark: str.maketrans(mark + _MINUS, ".-", other + _GROUPING)
     for mark, other in _OTHER_MARK.items()
 }
 _EITHER = re.compile("|".join(number.pattern for number in _NUMBER.values()), re.ASCII)
@@ -51,7 +56,16 @@ _OTHER_CODE = re.compile(  # a telephone number, or the boxes ticked in a survey
     r"\+?\d+( \d+)* \d{4,}( \d+)*|\d\d?(,\d\d?){2,}|\d\d?(, \d\d?)+"
 )
 _END = rf"\s*{_CURRENCY}?[\d.,]+\s*[kK%]?"
-_BAND = re.compile(rf"(?:[<>≤≥]=?|{_END}\s*(?:-|–|to)){_END}|{_END}[-+]|\d+[kK]")  # noqa: RUF001
+_BAND = re.compile(
+    rf"(?i)(?:[<>≤≥]=?|over|under|(?:more|less) than|{_END}\s*(?:-|–|to)){_END}"  # noqa: RUF001
+    rf"|{_END}(?:[-+]| or (?:more|less))|\d+k"
+)
+_LETTERED = re.compile(r"[A-Za-z]\d+|\d+[a-dA-D]")  # c168, 207a
+_NO_ANSWER = re.compile(
+    r"(?i)\W*(do(n.?t| not) know|dk|refus(ed|al)|no (answer|response|data)|n\W?[ad]|iap|missing"
+    r"|not (applicable|asked|answered|available)|inapplicable|prefer not to|unknown|skipped"
+    r"|keine angabe|모름|무응답)\b.*"
+)
 
 _FEW_LEVELS = 12  # a questionnaire seldom offers more bands
 _FEW_SPELLINGS = 3  # so few words among numbers are codes for a gap, and so few units are units
@@ -65,6 +79,19 @@ def is_number(text: str) -> bool:
 
 def is_word(text: str) -> bool:
     return text not in GAPS and not is_number(text)
+
+
+def is_prose(text: str) -> bool:
+    """Whether `text` is a word that is not even a quantity such as 5 mm, or a bound such as <5."""
+    return _sort(text)[0] == "word"
+
+
+def means_no_answer(text: str) -> bool:
+    return bool(_NO_ANSWER.fullmatch(text))
+
+
+def is_digit_code(text: str) -> bool:
+    return bool(_DIGIT_CODE.fullmatch(text))
 
 
 def decimal_marks(numeral: str) -> list[str]:
@@ -95,18 +122,12 @@ def without_unit(cells: Sequence[Any], count: int) -> list[Any] | None:
     return None if codes or len(units) > 1 or _are_labels(units, levels, count) else numerals
 
 
-def as_numbers(numerals: Sequence[Any], mark: str) -> pd.Series | None:
-    """The values of `numerals` under a decimal mark, if each has one."""
-    plain = str.maketrans(mark + _MINUS, ".-", _OTHER_MARK[mark] + _GROUPING)
-    values = []
-    for each in numerals:
-        if isinstance(each, str):
-            if not _NUMBER[mark].fullmatch(each):
-                return None
-            text = each.translate(plain)
-            each = int(text) if len(text) < 19 and text.lstrip("-+").isdigit() else float(text)
-        values.append(np.nan if each is None else each)
-    return pd.to_numeric(pd.Series(values, dtype=object))
+def as_number(numeral: str, mark: str) -> float | None:
+    """The value of `numeral` under a decimal mark, if it has one. A whole number stays exact."""
+    if not _NUMBER[mark].fullmatch(numeral):
+        return None
+    text = numeral.translate(_PLAIN[mark])
+    return int(text) if len(text) < 19 and text.lstrip("-+").isdigit() else float(text)
 
 
 @dataclass(frozen=True)
@@ -132,7 +153,9 @@ class TextCensus:
 
     @classmethod
     def _of(cls, column: pd.Series, missing: Collection[str], copies: int) -> "TextCensus":
-        places, spellings = pd.factorize(column.astype(str))
+        places, spellings = pd.factorize(
+            column.map(str) if column.dtype == object else column.astype(str)
+        )
         _, firsts, counts = np.unique(places, return_index=True, return_counts=True)
         sorts: Counter[str] = Counter()
         units: Counter[str] = Counter()
@@ -147,9 +170,10 @@ class TextCensus:
             sorts["band"] += count * bool(sort != "digits" and _BAND.fullmatch(text))
             if unit is not None:
                 units[unit] += count
-            for key in (sort,) if unit is None else (sort, f"in {unit}"):
-                if key not in first and len(first) < 100:  # addresses have no end of "units"
-                    first[key] = cell(column, place)
+            keys = [sort, "comma"] if unit == "" and "," in text else [sort]
+            if unit is not None and len(first) < 100:  # addresses have no end of "units"
+                keys.append(f"in {unit}")
+            first |= {key: cell(column, place) for key in keys if key not in first}
             if sort != "gap" and len(levels) <= _FEW_LEVELS:
                 levels.add(text)
             if sort == "word" and len(words) <= _FEW_SPELLINGS:
@@ -173,9 +197,9 @@ class TextCensus:
         if not self._meant_as_numbers():
             return
         usual, *others = [f"in {unit}" for unit, _ in self.units.most_common()] or [""]
-        strays = ["word", "other code", "inexact", *others[::-1], "gap"]
+        strays = ["word", "other code", "inexact", *others[::-1], "comma", "gap"]
         if not self.sorts["number"]:
-            strays.insert(-1, "digit code")
+            strays.insert(-2, "digit code")
         if stray := next((key for key in strays if key in self.first), None):
             like = f" such as {self.first[usual]}" if stray in others else ""
             how = "is in another unit" if like else "cannot be read as one"
@@ -191,9 +215,10 @@ class TextCensus:
 
     def _meant_as_numbers(self) -> bool:
         sorts, cells = self.sorts, self.sorts.total() - self.sorts["band"] - self.sorts["gap"]
-        if len(self.levels) <= _FEW_LEVELS and 4 * sorts["band"] >= cells:
+        if not cells or self._are_levels(cells) or _are_labels(self.units, len(self.levels), cells):
             return False
-        if _are_labels(self.units, len(self.levels), cells):
+        lettered = len(self.words) >= _FEW_SPELLINGS and all(map(_LETTERED.fullmatch, self.words))
+        if lettered and not sorts["number"]:
             return False
         digit_codes = 0 if sorts["number"] else sorts["digit code"]
         postal = digit_codes and len(self.widths) == 1 and min(self.widths) > 3
@@ -204,10 +229,22 @@ class TextCensus:
         few_words = len(self.words) <= _FEW_SPELLINGS and len(self.units) <= _FEW_SPELLINGS
         return numbers >= cells * (1 / 3 if few_words else 4 / 5)
 
+    def _are_levels(self, cells: int) -> bool:
+        """Whether these are a few answers, some of which are bands or names, such as 7+ or "K"."""
+        sorts = self.sorts
+        if len(self.levels) > _FEW_LEVELS:
+            return False
+        if 4 * sorts["band"] >= cells or (sorts["band"] > 1 and not sorts["number"]):
+            return True
+        # A rarer word is more likely a way to say that there is no answer.
+        common = 5 * sorts["word"] >= cells or {word.lower() for word in self.words} == {"other"}
+        named = not any(means_no_answer(word) or word[0] == "#" for word in self.words)
+        return common and named and cells >= 3 * len(self.levels) and sorts["word"] > 1
+
 
 def _quantity(text: str) -> tuple[str, str] | None:
     """The numeral and its unit. A unit that is a word starts with a space, and has no plural."""
-    if _EITHER.fullmatch(text):
+    if _EITHER.fullmatch(text := text if text.isascii() else text.translate(_FULL_WIDTH)):
         return text, ""
     if not (found := _QUANTITY.fullmatch(text)):
         return None

@@ -51,7 +51,7 @@ def asked_for(head: pd.DataFrame, roles: dict[Hashable, str], selection: Selecti
 
     terms: dict[Hashable, str] = {}
     if isinstance(columns, str) and columns not in roles and set(columns) & set("~+("):
-        terms.update(formula.parse(columns, numeric + joining).items())
+        terms.update(formula.parse(columns, numeric + joining, head.columns).items())
         plain = [name for name, term in terms.items() if formula.inputs([term]) == [name]]
         own = dict(zip(plain, _names(head, plain), strict=True))
     else:

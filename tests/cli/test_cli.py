@@ -284,6 +284,19 @@ def test_remedies_name_options_and_leave_quoted_names_alone():
     assert reworded("Fill gaps with impute=True.") == "Fill gaps with --impute."
     assert reworded("Use components=20, or columns=.") == "Use --components 20, or --columns."
     assert reworded("Column 'k_max' and 'seed=1'") == "Column 'k_max' and 'seed=1'"
+    assert reworded("Use scale=False, or missing=-99.") == "Use --no-scale, or --missing -99."
+    assert reworded("The file's 'old seed=1' has k_max") == "The file's 'old seed=1' has --k-max"
+
+
+@pytest.mark.parametrize("name", ["k_max", "top k_max", "at scale=2", "mark it as missing"])
+def test_the_users_text_is_never_reworded(run, refused, name):
+    iris = pcakm.datasets.iris().rename(columns={"Sepal.Length": name})
+    iris.to_csv("t.csv", index=False)
+    assert name in run("t.csv --kmeans 2")
+    iris[name] = ["oops", *iris[name][1:]]
+    iris.to_csv("t.csv", index=False)
+    assert f"Column {name!r}" in refused("t.csv")
+    assert "error: seed=1.k_max.csv: No such" in refused("seed=1.k_max.csv")
 
 
 @pytest.mark.parametrize(("option", "start"), [("--help", "usage:"), ("--version", "pcakm 0.")])

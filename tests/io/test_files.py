@@ -1,11 +1,8 @@
 """Tables as people save them give the clean table, or a message that names the cause."""
 
-import datetime
-import re
 import sys
 
 import numpy as np
-import openpyxl
 import pandas as pd
 import pyreadstat
 import pytest
@@ -15,6 +12,7 @@ from hypothesis import strategies as st
 
 import pcakm
 from pcakm import InputError
+from tests.io.tables import assert_same, cells
 
 pytestmark = pytest.mark.filterwarnings(
     "error::UserWarning", "error::RuntimeWarning", "ignore:Labelled columns read as categories"
@@ -24,26 +22,6 @@ pytestmark = pytest.mark.filterwarnings(
 @pytest.fixture(params=["iris", "penguins"])
 def table(request):
     return getattr(pcakm.datasets, request.param)()
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(text, name="table.csv", **options):
-        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
-        return pcakm.read(tmp_path / name, **options)
-
-    return read
-
-
-def cells(frame):
-    return frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
-
-
-def assert_same(found, table):
-    assert found.columns.tolist() == table.columns.tolist()
-    assert found.select_dtypes("number").shape == table.select_dtypes("number").shape
-    assert found.index.equals(pd.RangeIndex(len(table)))
-    assert cells(found) == cells(table)
 
 
 def csv(table, **options):
@@ -132,12 +110,14 @@ def test_a_note_below_the_table_is_left_out_and_named(read, table):
         assert_same(read(csv(table) + "\nSource: me\n"), table)
 
 
-def test_other_encodings_must_be_named(read, table):
-    table = table.rename(columns=lambda name: name + " (µ)")
-    for encoding in "cp1252", "utf-16":
-        with pytest.raises(InputError, match="encoding="):
-            read(csv(table).encode(encoding))
-        assert_same(read(csv(table).encode(encoding), encoding=encoding), table)
+@pytest.mark.parametrize(
+    ("encoding", "word"), [("cp1252", "µ"), ("utf-16", "µ"), ("cp949", "인구"), ("cp932", "人口")]
+)
+def test_other_encodings_must_be_named(read, table, encoding, word):
+    table = table.rename(columns=lambda name: f"{name} ({word})")
+    with pytest.raises(InputError, match=f"encoding='{encoding}'"):
+        read(csv(table).encode(encoding))
+    assert_same(read(csv(table).encode(encoding), encoding=encoding), table)
 
 
 WRITERS = {
@@ -168,7 +148,7 @@ def test_every_format(tmp_path, table, name):
     ("text", "message"),
     [
         ("a;b\n1.234;5\n2.500;6\n", r"'1.234' at line 2.*decimal="),
-        ('a,b\n5,7\n"1,234",6\n', r"'1,234' at line 3.*decimal="),
+        ('a,b\n"5,678",7\n"1,234",6\n', r"'5,678' at line 2.*decimal="),
         ("a\tb\n" + "5\t7\n" * 300 + "1.234\t6\n", r"'1.234' at line 302.*decimal="),
         ("a;b\n1,5;2\n2.5;6\n", r"'1,5' at line 2 but '2.5' at line 3"),
         ("a,b,c\n1,2,4\n4,5\n7,8,9\n5,5,5\n", r"3 columns, but line 3 has 2: '4', '5'"),
@@ -182,8 +162,7 @@ def test_every_format(tmp_path, table, name):
         ("a,b,a\n1,5,3\n4,5,6\n", r"'a' is repeated at line 1, in columns 1 and 3"),
         ("n,a\nx,1\ny,2\nTotal,3\n", r"totals row at line 4.*'Total'"),
         ("a,b\n1,2\n3,4\n2,4\n3,2\n9,12\n", r"totals row at line 6: 9 is the sum"),
-        ("a,b\ncm,kg\n1,5\n3,4\n", r"line 1 \('a'\) or line 2 \('cm'\).*header=2"),
-        ("town,2019,2020\nx,1.5,2\ny,3,4\n", r"2019, 2020 at line 1.*header=1"),
+        ("town,400,410,420\nx,1.5,2,7\ny,3,4,1\n", r"400, 410, 420 at line 1.*header=1"),
         ("0,1,2\n1.5,2,7\n3,4,1\n", r"0, 1, 2 at line 1.*header=0"),
         ("1,2,3,5,6,7,8,9\n4,1,4,2,1,3,5,6\n", r"1, 2, 3 at line 1"),
         ("a,b\n", "header but no rows"),
@@ -208,6 +187,11 @@ def test_what_is_ambiguous_names_the_line_and_the_value(read, text, message):
         ("a:b\n1:5\n", {"sep": ":"}, [[1, 5]]),
         ("x\n5,1\n4,9\n", {}, [[5.1], [4.9]]),
         ("x\n5.1\n\n4.9\n", {}, [[5.1], [4.9]]),
+        ('a,b\n870,1\n"1,395",2\n', {}, [[870, 1], [1395, 2]]),
+        ("a,b\n" + "870,1\n" * 300 + '"-12,395",2\n', {}, [[870, 1]] * 300 + [[-12395, 2]]),
+        ("a,b\n" + "1.234,1\n" * 300 + '7,"0,5"\n', {}, [[1234, 1]] * 300 + [[7, 0.5]]),
+        ('a,b\n1, "x, y"\n2, z\n', {}, [[1, "x, y"], [2, "z"]]),
+        ("a,b\n9,9\n1,2\n", {"missing": {"b": 9}}, [[9, None], [1, 2]]),
         ("x,y\n5,1\n4,9\n", {}, [[5, 1], [4, 9]]),
         ("a,b\n1,5\nNA,NA\n3,4\n", {}, [[1, 5], [None, None], [3, 4]]),
         ("a,b\n-99.0,no\n3,yes\n", {"missing": [-99, "no"]}, [[None, None], [3, "yes"]]),
@@ -237,6 +221,31 @@ def test_identifiers_stay_as_typed_when_letters_come_late(read):
     assert found["id"].unique().tolist() == ["007", "A1"]
 
 
+@pytest.mark.parametrize("code", ["007", "+4915112345678"])
+def test_codes_stay_as_typed_in_rows_of_several_lines(read, code):
+    found = read(f'note,n,id\nx,1,12\n"two\nlines",2,{code}\ny,3,13\n')
+    assert cells(found[["n", "id"]]) == [[1, "12"], [2, code], [3, "13"]]
+
+
+@pytest.mark.parametrize(
+    "number", ["0.00000000000000000012", "0.000000000000123456789012345", "0.30000000000000004"]
+)
+def test_no_digit_is_lost(read, number):
+    assert read(f"a,b\n{number},1\n2,3\n")["a"][0] == float(number)
+    assert read(f"a;b\n{number.replace('.', ',')};1\n2;3\n")["a"][0] == float(number)
+    assert read(f"a,b\n{number} mm,1\n2 mm,3\n")["a"][0] == float(number)
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [("5,6", "has 2"), ("5,x,6,7", "has 4"), ('5,"x,y"', "has 2"), ('5,"x,6', "quotation")],
+)
+def test_a_bad_row_far_down_a_long_file(read, row, message):
+    text = "a,b,c\n" + '1,"p,q",\n2,"r",3\n' * 40_000
+    with pytest.raises(InputError, match=f"line 80002 {message}|{message}.*line 80002"):
+        read(text + row + "\n1,s,2\n")
+
+
 def test_a_word_among_numbers_is_not_taken_for_a_gap(read):
     found = read("a;b\n" + "1,5;2\n2,5;3\n" * 5 + "n.d.;4\n")
     with pytest.raises(InputError, match=r"Column 'a' holds numbers, but 'n\.d\.'"):
@@ -258,83 +267,7 @@ def test_any_text_gives_a_table_or_a_message(tmp_path_factory, text):
     assert outcome > 0
 
 
-def test_workbook_sheets_titles_and_formats(tmp_path):
-    book, day = openpyxl.Workbook(), datetime.datetime(2024, 5, 1)
-    sheet = book.create_sheet("Wave 1")
-    for row in ["Survey"], [], ["id", "x", "day"], [7, 1.5, day], [], [12, " 2.5", day]:
-        sheet.append(row)
-    sheet["A4"].number_format = sheet["A6"].number_format = "000"
-    for row in ["y"], [3]:
-        (book["Notes"] if "Notes" in book else book.create_sheet("Notes")).append(row)
-    book.save(path := tmp_path / "book.xlsx")
-    with pytest.warns(UserWarning, match="'Wave 1' was read.*'Notes'"):
-        assert cells(pcakm.read(path)) == [["007", 1.5, day], ["012", 2.5, day]]
-    assert cells(pcakm.read(path, sheet="notes")) == cells(pcakm.read(path, sheet=3)) == [[3]]
-    with pytest.raises(InputError, match=r"no sheet 'x'.*'Wave 1'"):
-        pcakm.read(path, sheet="x")
-
-
-@pytest.mark.parametrize("suffix", ["sav", "dta"])
-def test_rating_scales_keep_their_codes(tmp_path, suffix):
-    agree = {1: "Disagree", 2: "Neutral", 3: "Agree", 9: "No answer"}
-    labels = {"q1": agree, "q2": agree, "area": {1: "N", 2: "S"}, "age": {99: "Refused"}}
-    survey = pd.DataFrame({"q1": [1, 9], "q2": [3, 2], "area": [2, 1], "age": [30, 99]})
-    path = tmp_path / f"survey.{suffix}"
-    getattr(pyreadstat, f"write_{suffix}")(survey, path, variable_value_labels=labels)
-    with pytest.warns(UserWarning, match="Labelled columns") as told:
-        found = pcakm.read(path, missing=[9, 99])
-    assert cells(found) == [[1, 3, "S", 30], [None, 2, "N", None]]
-    assert re.search(r"codes.*'q1', 'q2', 'age'.*9 = No answer", str(told[0].message))
-    assert re.search(r"not clustered: 'area'.*codes=True", str(told[1].message))
-    assert cells(pcakm.read(path, codes=True)) == cells(survey)
-
-
-def test_spss_says_which_columns_are_ordinal_and_which_codes_are_gaps(tmp_path):
-    pyreadstat.write_sav(
-        pd.DataFrame({"q": [1, 2, 9]}),
-        tmp_path / "q.sav",
-        variable_value_labels={"q": {1: "Low", 2: "High", 9: "Refused"}},
-        variable_measure={"q": "ordinal"},
-        missing_ranges={"q": [9]},
-    )
-    with pytest.warns(UserWarning, match="read as their codes"):
-        assert cells(pcakm.read(tmp_path / "q.sav")) == [[1], [2], [None]]
-
-
-@pytest.mark.r
-def test_files_that_r_wrote(tmp_path):
-    from rpy2.robjects import r
-
-    r(f"""local({{
-        file <- function(name) file.path({tmp_path.as_posix()!r}, name)
-        saveRDS(iris, file("iris.rds")); write.table(iris, file("iris.txt"))
-        saveRDS(mtcars, file("cars.rds")); saveRDS(as.matrix(iris[1:4]), file("matrix.rds"))
-        day <- as.Date(c("2024-05-01", NA))
-        saveRDS(data.frame(day, time = as.POSIXct(day), f = factor(c("a", NA))), file("days.rds"))
-        saveRDS(data.frame(x = c(1.5, NA)), file("gap.rds")); saveRDS(list(1), file("list.rds"))
-        q <- ordered(c("hi", NA, "lo"), c("lo", "mid", "hi"))
-        saveRDS(data.frame(a = q, b = q, n = c(1L, NA, 3L)), file("likert.rds"))
-    }})""")
-    iris = pcakm.datasets.iris()
-    assert_same(pcakm.read(tmp_path / "iris.rds"), iris)
-    assert_same(pcakm.read(tmp_path / "iris.txt").iloc[:, 1:], iris)
-    assert_same(pcakm.read(tmp_path / "matrix.rds"), iris.iloc[:, :4])
-    assert cells(pcakm.read(tmp_path / "cars.rds"))[0][:2] == ["Mazda RX4", 21]
-    with pytest.warns(UserWarning, match="1 = lo to 3 = hi"):
-        assert cells(pcakm.read(tmp_path / "likert.rds")) == [[3, 3, 1], [None] * 3, [1, 1, 3]]
-    assert cells(pcakm.read(tmp_path / "gap.rds") * 2) == [[3], [None]]
-    days = [pd.Timestamp("2024-05-01"), pd.Timestamp("2024-05-01", tz="UTC"), "a"]
-    assert cells(pcakm.read(tmp_path / "days.rds")) == [days, [None] * 3]
-    with pytest.raises(InputError, match="no data frame"):
-        pcakm.read(tmp_path / "list.rds")
-
-
-def test_a_parquet_index_becomes_a_column(tmp_path):
-    pd.DataFrame({"x": [1.5]}, pd.Index(["007"], name="id")).to_parquet(tmp_path / "t.parquet")
-    assert pcakm.read(tmp_path / "t.parquet").to_dict("list") == {"id": ["007"], "x": [1.5]}
-
-
-@pytest.mark.parametrize("suffix", ["xlsx", "parquet", "dta", "sav", "rds"])
+@pytest.mark.parametrize("suffix", ["xlsx", "parquet", "dta", "sav", "por", "xpt", "rds"])
 def test_a_damaged_or_absent_file(read, tmp_path, suffix):
     with pytest.raises(FileNotFoundError):
         pcakm.read(tmp_path / f"t.{suffix}")
@@ -352,6 +285,7 @@ def test_a_damaged_or_absent_file(read, tmp_path, suffix):
         ("t.csv", {"encoding": "nope"}, "no encoding 'nope'"),
         ("t.csv", {"header": 9}, "no column names at line 9"),
         ("t.xls", {}, "Save it as CSV"),
+        ("t.feather", {}, "is a .feather file"),
     ],
 )
 def test_bad_requests(read, name, options, message):

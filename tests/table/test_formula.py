@@ -17,6 +17,9 @@ TABLE = pd.DataFrame({"a": [1.0, 2, 4], "b c": [2.0, 3, 7], "d.e": [0.0, 1, 5], 
         ("~ Q('b c') + d.e", {"b c": TABLE["b c"], "d.e": TABLE["d.e"]}),
         ("sqrt(d.e) + a:d.e", {"sqrt(d.e)": np.sqrt(TABLE["d.e"]), "a:d.e": [0.0, 2, 20]}),
         ("~ I(-a ** 2 / 2)", {"I(-a ** 2 / 2)": [-0.5, -2, -8]}),
+        ("~ a + 100:d.e", {"a": TABLE["a"], "100:d.e": [0.0, 100, 500]}),
+        ("~ 0.5:a:d.e", {"0.5:a:d.e": [0.0, 1, 10]}),
+        ("~ . - Q('a') - t", {"b c": TABLE["b c"], "d.e": TABLE["d.e"]}),
         ("~ . - a", {"b c": TABLE["b c"], "d.e": TABLE["d.e"]}),
     ],
 )
@@ -31,6 +34,7 @@ def test_terms(formula, expected):
     [
         ("a ~ d.e", "one side"),
         ("~ a +* (", "cannot be read"),
+        ("~ . - nope", "no column 'nope'"),
         ("~ a + nope", "no column 'nope'"),
         ("~ a + t", "'t' holds text"),
         ("~ np.log(d.e)", r"-inf where 'd.e' has 0.0 at row 0"),
@@ -42,6 +46,16 @@ def test_terms(formula, expected):
 def test_refusals(formula, message):
     with pytest.raises(pcakm.InputError, match=message):
         read_table(TABLE, Selection(formula))
+
+
+@pytest.mark.parametrize("name", ["1", 1, "0", "µg", "ﬁt", "class", "2nd", "a:b", "_0_"])
+def test_any_name_can_be_used(name):
+    table = pd.DataFrame({name: [1.0, 4, 9], "x": [2.0, 3, 7]})
+    spelt = name if name in ("µg", "ﬁt", "class", "2nd", "_0_") else f"`{name}`"
+    assert pcakm.scale(table, columns="~ .").shape == (3, 2)
+    fit = pcakm.kmeans(table, 1, columns=f"~ {spelt} + sqrt({spelt})")
+    assert fit.centers.columns.map(str).tolist() == [str(name), f"sqrt({spelt})"]
+    np.testing.assert_allclose(fit.centers.iloc[0], [14 / 3, 2])
 
 
 def test_a_formula_follows_the_model_to_new_rows(penguins, tmp_path):

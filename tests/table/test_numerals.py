@@ -44,6 +44,7 @@ def through_a_file(tmp_path):
         (["₩1,23,456", "₩7"], [123456, 7]),
         (["1 year", *(f"{n} years" for n in range(2, 40))], [1, 2]),
         (["05", "6.5"], [5, 6.5]),
+        (["\uff15", "\uff16\uff0e\uff15"], [5, 6.5]),
     ],
 )
 def test_what_a_file_reads_as_numbers_a_dataframe_does_not_leave_out(through_a_file, cells, values):
@@ -84,18 +85,29 @@ def test_a_cell_unlike_its_neighbours_is_named(through_a_file, cells, stray, pla
     [
         ["007", "012", "345"],
         ["02134", *map(str, range(90200, 90260))],
+        [f"+4915{n:08}" for n in range(40)],
         ["555 0100", "555 123 4567", "5550199"],
+        ["1", "1,2", "1,2,4", "3"],
         ["<18", "18-24", "65+"],
         ["36 months", "60 months"] * 20,
         [f"{n:02}.02.2024" for n in range(1, 29)],
         [f"{n} {street}" for n, street in enumerate(["Elm", "Oak", "Ash", "Fir", "Yew"] * 8)],
         ["1st", "2nd", "3rd"],
+        ["1", "2", "3", "4"] * 20 + ["5+"] * 2,
+        ["K", "1", "2", "3"] * 20,
+        ["9", "10", "11", "12"] * 20 + ["Other"] * 2,
+        [*map(str, range(100, 140)), "c168", "c203", "207a"],
     ],
     ids=lambda cells: cells[0],
 )
 def test_codes_and_labels_stay_text(through_a_file, cells):
     assert through_a_file(cells).tolist() == cells
     assert verdict(pd.Series(cells)) is verdict(pd.Series(cells), parts=3) is None
+
+
+@pytest.mark.parametrize(("word", "count"), [("Don't know", 30), ("n.d.", 30), ("unsure", 8)])
+def test_no_answer_among_ratings_is_not_a_level(word, count):
+    assert repr(word) in verdict(pd.Series([*"12345" * 12, *[word] * count]))
 
 
 def test_objects_among_numbers_and_codes_for_gaps():
