@@ -12,7 +12,8 @@ from pcakm.engine.threads import run_all
 from pcakm.errors import InputError
 from pcakm.k_means.centres import Centres
 from pcakm.k_means.fit import Fit, best_fit, finish
-from pcakm.k_means.starts import ALGORITHMS, INITS, Guide, Method, descend
+from pcakm.k_means.guide import Guide
+from pcakm.k_means.starts import ALGORITHMS, INITS, Method, descend
 from pcakm.mixture.k_means_start import mixture_means
 from pcakm.report.intake import describe_intake
 from pcakm.results.assembly import shared_fields

@@ -12,7 +12,7 @@ from pcakm.engine.threads import run_all
 Sums = TypeVar("Sums")
 
 STRETCH_WORK = 2**23
-PIECE_CELLS = 2**19  # a piece and its temporary copies stay in the processor's cache
+PIECE_CELLS = 2**17  # a piece and its temporary copies stay in the processor's cache
 
 
 class Rows(Protocol):
@@ -38,6 +38,10 @@ class Block:
 
     def map(self, task: Callable[["Block"], Sums]) -> list[Sums]:
         return [task(self)]
+
+    @property
+    def mean(self) -> Floats:
+        return self.columns @ self.weights / self.weights.sum()
 
     def take(self, positions: Ints) -> "Block":
         return Block(self.columns.take(positions, axis=1), self.weights[positions])

@@ -38,7 +38,7 @@ class Centres(Assigner):
 
         def fill(rows: range) -> None:
             own = labels[rows.start : rows.stop]
-            find_nearest(points, rows.start, centres, own, np.empty((2, len(own))))
+            find_nearest(points, rows.start, centres, own, np.empty(len(own)))
 
         run_all(fill, stretches(len(labels), centres.size))
         return labels

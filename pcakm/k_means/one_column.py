@@ -1,4 +1,4 @@
-"""Exact k-means for one column."""
+"""Exact k-means for one column, by dynamic programming (Wang and Song 2011)."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from pcakm.engine.threads import checkpoint
 from pcakm.k_means.kernels.segments import add_segment
 
 
-class Line:
+class OneColumn:
     """The optimal centres of a one-column block, for every k up to `k_max`."""
 
     def __init__(self, block: Block, k_max: int) -> None:

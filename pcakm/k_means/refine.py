@@ -1,25 +1,24 @@
-"""Finishes centres on all the rows, in passes whose block sums add up.
+"""Takes promising centres down to a local optimum on all the rows.
 
-A pass gives every cluster's sums, and also the few rows that lie near a boundary. Hartigan's moves
-on those alone then do the work of many Lloyd passes.
+A round is one step of Lloyd's iteration on all the rows, then Hartigan's method on the border,
+which is the rows nearest to a boundary. One round does the work of many of Lloyd's steps.
 """
 
 from dataclasses import dataclass
-from functools import cached_property, partial
-from itertools import chain
 
 import numpy as np
 
 from pcakm.engine.arrays import Floats, Ints
 from pcakm.engine.kernels.distances import nearest
-from pcakm.engine.rows import Block, Rows, stack, stretches
+from pcakm.engine.rows import Block
 from pcakm.engine.threads import run_all, turns
-from pcakm.k_means.kernels.passes import settle, tally
+from pcakm.k_means.kernels import border, hartigan, lloyd
 
-_BORDER_SHARE = 0.15
-_BORDER_CELLS = 2**22  # about the most values that one pass brings back
-_PROBE_ROWS = 1024
-_MAX_SWEEPS, _SETTLE_WORK = 40, 4 * 10**9
+MAX_STEPS = 1000  # a guard against cycles; tables without any clusters take a few hundred
+BORDER_SHARE = 0.15  # a narrower border needs more rounds, and a wider one longer sweeps
+_MAX_SWEEPS = 40  # by then the boundaries have drifted out of the border
+_SWEEP_WORK = 10**10  # multiplications in one call, which cannot hear Ctrl-C: about a second
+_UNWANTED = np.empty(0)
 
 
 @dataclass(frozen=True)
@@ -32,99 +31,78 @@ class Partition:
     centres: Floats
     means: Floats
     masses: Floats
-    within: Floats  # each cluster's sum of squares about its mean
-
-    @cached_property
-    def cost(self) -> float:
-        return float(self.within.sum())
+    cost: float  # the within-cluster sum of squares
 
 
 @dataclass(frozen=True)
-class Step:
-    """A partition, and the better centres that one pass over it suggests."""
+class Round:
+    """A partition, and the better centres that its border suggests."""
 
     partition: Partition
     centres: Floats
     promised: float  # the next partition costs no more than this
     gain: float  # how far the cost has come down from that about the old centres
-    settled: bool  # whether that gain is within the tolerance
-    ratio: float  # rows above this, as `_border` defines it, were offered a move
+    settled: bool  # whether Lloyd's step gained no more than the tolerance
 
 
-def refine(
-    rows: Rows, sample: Block, count: int, starts: list[Floats], tolerance: float, passes: int
-) -> list[Step]:
-    """Improve each of `starts` until a pass gains at most `tolerance` of its cost.
+class Clusters:
+    """Rows in memory with their labels, masses and centres, which each step changes in place."""
 
-    Each of at most `passes` passes over the `count` rows serves all that are still moving.
+    def __init__(self, block: Block, centres: Floats) -> None:
+        self.block = block.leading(centres.shape[1])
+        self.labels = np.full(len(block), lloyd.NO_LABEL, np.int16)
+        self.centres, self.masses = centres.copy(), np.zeros(len(centres))
+
+    def lloyd_step(self, closeness: Floats = _UNWANTED) -> tuple[float, float]:
+        """The new cost, and what moving the centres gained. It must be the first step."""
+        return lloyd.lloyd_step(*self._arrays, closeness)
+
+    def sweep(self) -> float:
+        """What one sweep of Hartigan's method over all the rows gains."""
+        return hartigan.sweep(*self._arrays)[1]
+
+    def settle(self, rows: Ints, enough: float) -> float:
+        """Sweep these `rows` until a sweep gains no more than `enough`. Returns the whole gain."""
+        sweeps = min(_MAX_SWEEPS, 1 + _SWEEP_WORK // (1 + len(rows) * self.centres.size))
+        return border.settle(*self._arrays, rows, enough, sweeps)
+
+    def round(self, tolerance: float) -> Round:
+        before, closeness = self.centres.copy(), np.empty(len(self.block))
+        cost, gain = self.lloyd_step(closeness)
+        partition = Partition(before, self.centres.copy(), self.masses.copy(), cost)
+        if gain <= tolerance * cost:
+            return Round(partition, partition.means, cost, gain, settled=True)
+        rows = (closeness > border.border_limit(closeness, BORDER_SHARE)).nonzero()[0]
+        del closeness
+        more = self.settle(rows, tolerance * cost)
+        return Round(partition, self.centres.copy(), cost - more, gain + more, settled=False)
+
+    @property
+    def _arrays(self) -> tuple[Floats, Floats, np.ndarray, Floats, Floats]:
+        return self.block.columns, self.block.weights, self.labels, self.centres, self.masses
+
+
+def best_on_sample(sample: Block, candidates: list[Floats], tolerance: float) -> Partition:
+    """Race the candidates on rows in memory, until Lloyd's step gains `tolerance` of the cost.
+
+    One is dropped when another round as good as its last would not catch the leader.
     """
-    steps: dict[int, Step] = {}
-    moving = dict(enumerate(starts))
-    for _ in turns(passes, "Refining"):
-        cells = count * sum(centres.shape[1] + 2 for centres in moving.values())
-        share = _BORDER_SHARE if rows is sample else min(_BORDER_SHARE, _BORDER_CELLS / cells)
-        plans = [(centres, _border(sample, centres, share)) for centres in moving.values()]
-        tallies = zip(*rows.map(partial(_tally_all, plans)), strict=True)
-        for which, plan, parts in zip(moving, plans, tallies, strict=True):
-            steps[which] = _settle(*plan, list(chain.from_iterable(parts)), tolerance)
-        moving = {which: steps[which].centres for which in moving if not steps[which].settled}
-        if not moving:
+    racing = [Clusters(sample, centres) for centres in candidates]
+    settled: list[Partition] = []
+    for _ in turns(MAX_STEPS, "Racing"):
+        rounds = run_all(lambda clusters: clusters.round(tolerance), racing)
+        settled += [last.partition for last in rounds if last.settled]
+        lead = min([last.promised for last in rounds] + [partition.cost for partition in settled])
+        racing = [
+            clusters
+            for clusters, last in zip(racing, rounds, strict=True)
+            if not last.settled and last.promised - last.gain <= lead
+        ]
+        if not racing:
             break
-    return list(steps.values())
+    return min(settled or [last.partition for last in rounds], key=lambda partition: partition.cost)
 
 
-def _border(sample: Block, centres: Floats, share: float) -> float:
-    """The ratio of nearest to next-nearest squared distance that about `share` of rows exceed."""
-    if len(centres) == 1:
-        return np.inf
-    if len(sample) <= _PROBE_ROWS:
-        return -1.0
-    stride = max(1, int(len(sample) * share / (_BORDER_SHARE * _PROBE_ROWS)))
-    _, gaps = nearest(np.ascontiguousarray(sample.columns[: centres.shape[1], ::stride]), centres)
-    ratios = gaps[0] / (gaps[1] + 1e-300)
-    place = int((len(ratios) - 1) * (1 - share))
-    # Just above a row's own ratio, so that rounding does not decide which side that row is on.
-    return float(np.partition(ratios, place)[place]) * (1 + 1e-9)
-
-
-@dataclass(frozen=True)
-class _Tally:
-    sums: Floats  # a row per cluster: its rows less its centre, then its mass
-    squares: Floats  # about the centres
-    border: Block
-    border_labels: Ints
-
-
-def _tally_all(plans: list[tuple[Floats, float]], block: Block) -> list[list[_Tally]]:
-    """For each plan, the tally of each stretch of the block."""
-    return [
-        run_all(
-            partial(_tally, block.leading(centres.shape[1]), centres, ratio),
-            stretches(len(block), centres.size),
-        )
-        for centres, ratio in plans
-    ]
-
-
-def _tally(block: Block, centres: Floats, ratio: float, rows: range) -> _Tally:
-    k, width = centres.shape
-    sums, squares, near = np.zeros((k, width + 1)), np.zeros(k), np.empty((2, len(rows)), np.int64)
-    count = tally(block.columns, block.weights, rows.start, centres, ratio, sums, squares, near)
-    return _Tally(sums, squares, block.take(near[0, :count]), near[1, :count].copy())
-
-
-def _settle(centres: Floats, ratio: float, parts: list[_Tally], tolerance: float) -> Step:
-    sums = sum((part.sums for part in parts[1:]), parts[0].sums)
-    squares = sum((part.squares for part in parts[1:]), parts[0].squares)
-    masses = sums[:, -1].copy()
-    shifts = sums[:, :-1] / np.maximum(sums[:, -1:], 1e-300)
-    drops = masses * np.square(shifts).sum(axis=1)
-    partition = Partition(centres, centres + shifts, masses, np.maximum(squares - drops, 0.0))
-
-    border = stack([part.border for part in parts])
-    labels = np.concatenate([part.border_labels for part in parts])
-    better, enough = partition.means.copy(), tolerance * partition.cost / 6
-    sweeps = min(_MAX_SWEEPS, 1 + _SETTLE_WORK // (1 + len(border) * centres.size))
-    gain = settle(border.columns, border.weights, labels, better, masses.copy(), enough, sweeps)
-    promised, gain = partition.cost - gain, gain + float(drops.sum())
-    return Step(partition, better, promised, gain, gain <= tolerance * partition.cost, ratio)
+def cost_about(block: Block, centres: Floats) -> float:
+    """The rows' sum of squares about their nearest centres."""
+    return float(nearest(block.columns, centres)[1] @ block.weights)

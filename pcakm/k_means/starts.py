@@ -5,34 +5,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pcakm.components.pca import components
 from pcakm.engine.arrays import Floats
 from pcakm.engine.kernels.distances import nearest
-from pcakm.engine.kernels.draws import spread_centres, stream
-from pcakm.engine.moments import table_moments
+from pcakm.engine.kernels.draws import stream
 from pcakm.engine.rows import Block
-from pcakm.engine.space import Space
 from pcakm.engine.threads import checkpoint, run_all, turns
-from pcakm.k_means.fit import MAX_STEPS, Fit, hartigan
-from pcakm.k_means.kernels.lloyd import lloyd_steps
+from pcakm.k_means.fit import Fit, hartigan
+from pcakm.k_means.guide import Guide
+from pcakm.k_means.kernels.seeding import k_means_plus_plus
+from pcakm.k_means.refine import MAX_STEPS, Clusters, cost_about
 
 INITS = ("random", "k-means++", "kkz", "gmm")
 ALGORITHMS = ("hartigan", "lloyd")
-_WORK_PER_CALL = 2e8
-
-
-@dataclass(frozen=True)
-class Guide:
-    """A table reduced to its first k components, or to its rank if that is less."""
-
-    space: Space
-    scores: Block
-
-    @classmethod
-    def of(cls, block: Block, k: int) -> "Guide":
-        pca = components(block, table_moments(block), scale=False)
-        space = pca.space.leading(min(k, pca.rank))
-        return cls(space, Block(space.project(block.columns), block.weights))
 
 
 @dataclass(frozen=True)
@@ -67,7 +51,7 @@ class Method:
     def scored(self, seed: int, number: int) -> tuple[float, Fit]:
         """A run's sum of squares, and the run."""
         fit = self.run(seed, number)
-        return float(nearest(self.block.columns, fit.centres)[1][0] @ self.block.weights), fit
+        return cost_about(self.block, fit.centres), fit
 
     def _start(self, seed: int, number: int) -> Floats:
         block, k = self.block, self.k
@@ -78,17 +62,17 @@ class Method:
             rows = np.random.default_rng([seed, number]).choice(len(block), k, False, shares)
             return np.ascontiguousarray(block.columns[:, rows].T)
         centres = np.empty((k, len(block.columns)))
-        spread_centres(block.columns, block.weights, centres, 0, stream(seed, number))
+        k_means_plus_plus(block.columns, block.weights, centres, 0, stream(seed, number))
         return self.mixture_means(block, centres) if self.init == "gmm" else centres
 
 
 def kkz(block: Block, k: int, zero: Floats) -> Floats:
     """The row of largest norm, then always the row farthest from those chosen."""
-    centres = [block.columns[:, nearest(block.columns, zero[None])[1][0].argmax()]]
+    centres = [block.columns[:, nearest(block.columns, zero[None])[1].argmax()]]
     reach = np.full(len(block), np.inf)
     while len(centres) < k:
         checkpoint()
-        reach = np.minimum(reach, nearest(block.columns, centres[-1][None].copy())[1][0])
+        reach = np.minimum(reach, nearest(block.columns, centres[-1][None].copy())[1])
         centres.append(block.columns[:, reach.argmax()])
     return np.array(centres)
 
@@ -100,18 +84,16 @@ def descend(block: Block, centres: Floats, algorithm: str) -> Fit:
 
 def _lloyd(block: Block, centres: Floats) -> Fit:
     """The textbook iteration. A cluster that ends empty restarts at the worst-fitted row."""
-    centres, labels = centres.copy(), np.full(len(block), -1, np.int64)
-    stride = max(1, min(int(_WORK_PER_CALL / (len(block) * centres.size)), MAX_STEPS))
-    repairs = 0
+    clusters = Clusters(block, centres)
+    centres, masses, repairs = clusters.centres, clusters.masses, 0
     for _ in turns(MAX_STEPS, "Lloyd's iteration"):
-        if lloyd_steps(block.columns, block.weights, centres, labels, stride) == stride:
+        if clusters.lloyd_step()[1] > 0:
             continue
-        empty = np.isnan(centres[:, 0])
-        if not empty.any():
+        if masses.all():
             return Fit(centres, repairs=repairs)
-        misfit = nearest(block.columns, centres)[1][0]
-        centres[empty.argmax()] = block.columns[:, misfit.argmax()]
+        misfit = nearest(block.columns, centres)[1]
+        centres[masses.argmin()] = block.columns[:, misfit.argmax()]
         repairs += 1
         if misfit.max() == 0:  # fewer distinct rows than clusters, as a guide's scores may have
-            return Fit(np.where(np.isnan(centres), block.columns[:, 0], centres), repairs=repairs)
+            return Fit(centres, repairs=repairs)
     return Fit(centres, converged=False, repairs=repairs)

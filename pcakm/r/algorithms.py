@@ -14,7 +14,6 @@ from pcakm.engine.kernels.distances import nearest
 from pcakm.engine.kernels.sums import cluster_means
 from pcakm.engine.threads import checkpoint, run_all
 from pcakm.errors import ConvergenceWarning, InputError
-from pcakm.k_means.kernels.lloyd import lloyd_steps
 from pcakm.r.kernels.hartigan_wong import (
     add_squares_by_column,
     find_nearest_two,
@@ -175,17 +174,15 @@ def _alternate_stages(
 
 
 def _lloyd(columns: Floats, start: Floats, iter_max: int) -> RFit:
-    rows = columns.shape[1]
-    centres, labels, weights = start.copy(), np.full(rows, -1, np.int64), np.ones(rows)
-    stride = max(1, _rows_per_call(centres) // rows)
+    centres, labels, weights = start, np.full(columns.shape[1], -1), np.ones(columns.shape[1])
     changing = 0
     while changing < iter_max:
         checkpoint()
-        limit = min(stride, iter_max - changing)
-        steps = lloyd_steps(columns, weights, centres, labels, limit)
-        changing += steps
-        if steps < limit:
+        before, labels = labels, nearest(columns, centres)[0]
+        if np.array_equal(before, labels):
             break
+        centres, _ = cluster_means(columns, weights, labels, len(start))
+        changing += 1
     return _fit_after(changing, iter_max, columns, centres, labels)
 
 

@@ -10,9 +10,9 @@ from pcakm.choose.elbow import curvature, peak_k
 from pcakm.engine.kernels.distances import nearest
 from pcakm.engine.moments import group_moments, merge
 from pcakm.engine.rows import Block
-from pcakm.engine.sample import distinct, thin
-from pcakm.k_means.kernels.cells import cut_cells
-from pcakm.k_means.refine import refine
+from pcakm.engine.sample import Sampled, distinct, thin
+from pcakm.k_means.passes import refine
+from pcakm.k_means.summary import Summary
 from tests.tables import blobs, block, tables, wcss
 
 
@@ -28,12 +28,12 @@ class Cut:
 
 
 @given(tables(rows=(12, 600), width=(1, 9)))
-def test_nearest_two_distances(table):
+def test_the_nearest_centre(table):
     centres = table.to_numpy()[:5] + 0.1
     distances = cdist(table, centres, "sqeuclidean")
-    labels, gaps = nearest(block(table).columns, centres)
-    np.testing.assert_allclose(gaps.T, np.sort(distances)[:, :2])
-    np.testing.assert_allclose(distances[range(len(table)), labels], gaps[0])
+    labels, least = nearest(block(table).columns, centres)
+    np.testing.assert_allclose(least, distances.min(axis=1))
+    np.testing.assert_allclose(distances[range(len(table)), labels], least)
 
 
 @given(tables(), st.integers(0, 12))
@@ -72,14 +72,16 @@ def test_distinct_rows_that_differ_only_in_their_last_digits():
     assert sorted(distinct(block(rows)).weights) == [1, 1, 2, 2, 2, 2]
 
 
-@given(tables(), st.integers(1, 100))
-def test_cells_split_the_sum_of_squares(table, limit):
-    rows, total = np.ascontiguousarray(table), wcss(table, np.zeros(len(table)))
-    means, masses = np.empty((limit, rows.shape[1])), np.empty(limit)
-    count, hidden = cut_cells(rows, np.ones(len(rows)), means, masses)
-    between = masses[:count] @ ((means[:count] - rows.mean(axis=0)) ** 2).sum(axis=1)
-    assert masses[:count].sum() == len(rows)
-    assert between + hidden == pytest.approx(total)
+@pytest.mark.parametrize("rows", [2100, 30_000])
+def test_a_summary_splits_the_sum_of_squares_and_gives_a_far_row_its_own_leaf(rows):
+    table = blobs(rows, 3, 2)
+    table.iloc[0] = 300.0
+    summary = Summary.if_long(block(table), 10, seed=0)
+    leaves = summary.leaves
+    assert leaves.weights.sum() == rows
+    assert leaves.weights[leaves.columns[0] == 300].tolist() == [1]
+    assert summary.total == pytest.approx(wcss(table, np.zeros(rows)))
+    assert 0 < summary.hidden < 0.02 * summary.total
 
 
 def test_a_thinned_table_keeps_its_mass_and_its_far_rows():
@@ -94,8 +96,8 @@ def test_a_pass_does_not_depend_on_where_blocks_begin():
     table = blobs(5000, 3, 4, spread=1)
     whole, starts = block(table), [table.to_numpy()[:k].copy() for k in (3, 6)]
     sample = Block(whole.columns, whole.weights)
-    one = refine(whole, sample, 5000, starts, 0.0, 3)
-    several = refine(Cut(whole, [0, 1000, 1000, 3333]), sample, 5000, starts, 0.0, 3)
+    one = refine(Sampled(whole, sample, 5000), starts, 0.0, 3)
+    several = refine(Sampled(Cut(whole, [0, 1000, 1000, 3333]), sample, 5000), starts, 0.0, 3)
     for ours, theirs in zip(one, several, strict=True):
         np.testing.assert_allclose(ours.centres, theirs.centres)
         labels = cdist(table, ours.partition.centres).argmin(axis=1)

@@ -4,7 +4,6 @@ import numpy as np
 
 from pcakm.engine.arrays import Floats, Ints
 from pcakm.engine.jit import kernel
-from pcakm.engine.kernels.distances import ZERO, fill_distances
 
 
 @kernel
@@ -27,33 +26,3 @@ def fill_uniform(state: Ints, out: Floats) -> None:
 def stream(*seeds: int) -> Ints:
     """A counter that starts at a point set by all of `seeds`."""
     return np.random.SeedSequence(seeds).generate_state(1, np.uint64).astype(np.int64) >> 2
-
-
-@kernel
-def spread_centres(
-    columns: Floats, weights: Floats, centres: Floats, given: int, state: Ints
-) -> None:
-    """Fill `centres` after the first `given` by k-means++.
-
-    Each is a row, drawn in proportion to its weight times its squared distance to the others.
-    """
-    rows = len(weights)
-    latest = np.empty((1, rows))
-    reach = np.empty(rows)
-    for i in range(rows):
-        reach[i] = 1.0
-    for c in range(len(centres)):
-        if c >= given:
-            total = 0.0
-            for i in range(rows):
-                total += weights[i] * reach[i]
-            remaining, drawn = uniform(state) * total, -1
-            while remaining >= 0 and drawn < rows - 1:
-                drawn += 1
-                remaining -= weights[drawn] * reach[drawn]
-            for d in range(len(columns)):
-                centres[c, d] = columns[d, drawn]
-        if c < len(centres) - 1:
-            fill_distances(columns, ZERO, rows, centres[c : c + 1], latest)
-            for i in range(rows):
-                reach[i] = latest[0, i] if c == 0 or latest[0, i] < reach[i] else reach[i]

@@ -1,33 +1,37 @@
-"""A genetic search over k-means optima, after Fränti (2000).
+"""A genetic algorithm over the local optima of k-means, after Fränti (2000).
 
 A trial gathers k or more centres, merges them down to k by Ward's criterion, and descends by
-Hartigan's moves. It starts afresh from k-means++, crosses two parents, shakes one parent's means
-by reweighting the rows, or swaps one of its centres for new ones.
+Hartigan's method. It gathers them in one of four ways: afresh by k-means++; by crossover, as all
+the centres of two parents; by shaking one parent's means with random weights on the rows; or by a
+random swap (Fränti 2018) of one of a parent's centres for new ones.
 """
 
 import numpy as np
 
-from pcakm.engine.arrays import Floats, Ints
+from pcakm.engine.arrays import Floats, Ints, Labels
 from pcakm.engine.jit import kernel
-from pcakm.engine.kernels.distances import ZERO, find_nearest
-from pcakm.engine.kernels.draws import spread_centres, uniform
-from pcakm.engine.kernels.sums import move_to_means
+from pcakm.engine.kernels.draws import uniform
 from pcakm.k_means.kernels.hartigan import sweep
+from pcakm.k_means.kernels.lloyd import lloyd_step, restart
+from pcakm.k_means.kernels.seeding import k_means_plus_plus
 
-_AFRESH, _CROSS, _SHAKE = 0.1, 0.45, 0.75  # cumulative shares of the trials; the rest swap
-_MAX_SWEEPS = 60
+# Cumulative shares of the trials; the rest swap. Each way finds optima that the others miss.
+_AFRESH, _CROSSOVER, _SHAKE = 0.1, 0.45, 0.75
+_SHAKE_POWER = 12  # uniform draws to this power leave about a seventh of the rows in effect
+_MAX_SWEEPS = 60  # only a plateau takes more, and the refinement on the rows crosses that
 # A descent is given up unless ten more sweeps like its last would bring it within 10% of the best.
 _OUTLOOK, _REACH = 10, 1.1
 _SURELY = 1 - 1e-9  # rounding must not steer the search, or a change of units would
-_SAME_NICHE = 0.02  # two optima are alike if swapping their centres costs under this share
+_SAME_NICHE = 0.02  # two optima are alike if trading their centres costs under this share
 
 
 @kernel
-def breed(
+def evolve(
     columns: Floats,
     weights: Floats,
     population: Floats,
     costs: Floats,
+    founders: int,
     first: int,
     last: int,
     tolerance: float,
@@ -35,52 +39,50 @@ def breed(
 ) -> int:
     """Run trials `first` to `last` on a population of centre sets, sorted by cost, in place.
 
-    A free place has an infinite cost. A descent stops at a relative gain of `tolerance`.
-    Returns the last trial that beat the best, or -1.
+    A free place has an infinite cost. The first `founders` trials start afresh, and trial -1 starts
+    from the first place as it is. A descent stops at a relative gain of `tolerance`. Returns the
+    last trial that beat the best, or -1.
     """
     size, k, width = population.shape
-    pool = np.empty((2 * k + 1, width))
-    masses = np.empty(len(pool))
-    labels = np.empty(len(weights), np.int64)
-    gaps = np.empty((2, len(weights)))
-    shaken = np.empty(len(weights))
+    pool, masses = np.empty((2 * k + 1, width)), np.empty(2 * k + 1)
+    labels, shaken = np.empty(len(weights), np.int16), np.empty(len(weights))
     improved = -1
     for trial in range(first, last):
         living = 0
         while living < size and costs[living] < np.inf:
             living += 1
-        kind, mother = uniform(state), int(uniform(state) ** 2 * living)
+        kind, mother = uniform(state), int(uniform(state) ** 2 * living)  # the fitter, more often
         _copy(population[mother], pool)
-        if trial < size or kind < _AFRESH:
+        given = wanted = k
+        if trial < 0:
+            pass
+        elif trial < founders or kind < _AFRESH:
             given, wanted = 0, k + max(0, int((2 * uniform(state) - 1) * (k + 1)))
-        elif kind < _CROSS and living > 1:
+        elif kind < _CROSSOVER and living > 1:
             father = (mother + 1 + int(uniform(state) * (living - 1))) % living
             _copy(population[father], pool[k:])
             given = wanted = 2 * k
         elif kind < _SHAKE:
             for i in range(len(weights)):
-                shaken[i] = weights[i] * uniform(state) ** 12
-            find_nearest(columns, ZERO, pool[:k], labels, gaps)
-            move_to_means(columns, shaken, labels, pool[:k], masses)
-            given = wanted = k
+                shaken[i] = weights[i] * uniform(state) ** _SHAKE_POWER
+            restart(labels, masses)
+            lloyd_step(columns, shaken, labels, pool[:k], masses, shaken[:0])
         else:
             _copy(pool[k - 1 : k], pool[int(uniform(state) * k) :])
             given, wanted = k - 1, k + int(uniform(state) * 3)
         if wanted > given:
-            spread_centres(columns, weights, pool[:wanted], given, state)
-        if wanted > k:
-            find_nearest(columns, ZERO, pool[:wanted], labels, gaps)
-            move_to_means(columns, weights, labels, pool[:wanted], masses)
-            _merge_down(pool[:wanted], masses, k)
+            k_means_plus_plus(columns, weights, pool[:wanted], given, state)
+        restart(labels, masses)
+        lloyd_step(columns, weights, labels, pool[:wanted], masses, shaken[:0])
         child = pool[:k]
-        find_nearest(columns, ZERO, child, labels, gaps)
-        move_to_means(columns, weights, labels, child, masses)
+        if wanted > k:
+            _merge_down(pool[:wanted], masses, labels, k)
         cost, useful = np.inf, min(costs[-1], _REACH * costs[0])
         for _ in range(_MAX_SWEEPS):
             cost, gain = sweep(columns, weights, labels, child, masses)
             if gain <= tolerance * cost or cost - _OUTLOOK * gain > useful:
                 break
-        if cost < costs[0] * (_SURELY - 5 * tolerance):
+        if cost < costs[0] * (_SURELY - 5 * tolerance):  # by more than a descent leaves undone
             improved = trial
         _admit(child, masses, cost, population, costs)
     return improved
@@ -103,13 +105,14 @@ def _apart(first: Floats, a: int, second: Floats, b: int) -> float:
 
 
 @kernel
-def _merge_down(centres: Floats, masses: Floats, k: int) -> None:
+def _merge_down(centres: Floats, masses: Floats, labels: Labels, k: int) -> None:
     """Merge the cheapest pair of clusters until `k` remain, at the front of `centres`."""
     count = len(centres)
     partner = np.empty(count, np.int64)
     price = np.empty(count)
+    renamed = np.empty(count, np.int64)
     for a in range(count):
-        partner[a] = -1
+        partner[a], renamed[a] = -1, a
     while count > k:
         cheapest = 0
         for a in range(count):
@@ -136,6 +139,10 @@ def _merge_down(centres: Floats, masses: Floats, k: int) -> None:
                 partner[a] = -1
             elif partner[a] == count:
                 partner[a] = gone
+        for a in range(len(renamed)):
+            renamed[a] = kept if renamed[a] == gone else gone if renamed[a] == count else renamed[a]
+    for i in range(len(labels)):
+        labels[i] = renamed[np.uint64(labels[i])]
 
 
 @kernel

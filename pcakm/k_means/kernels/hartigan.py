@@ -1,4 +1,4 @@
-"""Hartigan's single moves: a row changes cluster whenever that lowers the sum of squares.
+"""Hartigan's method: a row changes cluster whenever that lowers the sum of squares.
 
 Moving a row of weight w from cluster a to cluster b gains
 w (m_a d_a / (m_a - w) - m_b d_b / (m_b + w)), for masses m and squared distances d. A partition
@@ -7,17 +7,18 @@ with no such move is also one that Lloyd's iteration keeps; the converse is fals
 
 import numpy as np
 
-from pcakm.engine.arrays import Floats, Ints
+from pcakm.engine.arrays import Floats, Labels
 from pcakm.engine.jit import kernel
-from pcakm.engine.kernels.distances import TILE, fill_distances
+from pcakm.engine.kernels.distances import distance_pair
+from pcakm.engine.kernels.lanes import LANES, equal, first, lane, less, load, repeat, total, where
+from pcakm.k_means.kernels.lloyd import EMPTIED
 
 _SURE = 1 - 1e-12  # a move must gain more than rounding could, or ties would cycle
-_ALONE = 1e-10  # a row that leaves less than this share of the mass behind is its whole cluster
 
 
 @kernel
 def sweep(
-    columns: Floats, weights: Floats, labels: Ints, centres: Floats, masses: Floats
+    columns: Floats, weights: Floats, labels: Labels, centres: Floats, masses: Floats
 ) -> tuple[float, float]:
     """Offer every row one move, in place. Returns the rows' sum of squares, and the gain.
 
@@ -25,50 +26,40 @@ def sweep(
     is exact when nothing moves.
     """
     k, width = centres.shape
-    distances = np.empty((k, TILE))
-    leaving = np.empty(TILE)
-    promise = np.empty(TILE)
-    cost = gain = 0.0
-    for start in range(0, len(labels), TILE):
-        count = min(TILE, len(labels) - start)
-        label, weight = labels[start : start + count], weights[start : start + count]
-        fill_distances(columns, start, count, centres, distances)
-        for i in range(count):
-            own = np.uint64(label[i])
-            cost += weight[i] * distances[own, i]
-            leaving[i] = distances[own, i] * masses[own] / (masses[own] - weight[i])
-            distances[own, i] = np.inf
-            promise[i] = 0.0
-        # Screen the whole tile in vector form; few rows pass, and those are checked afresh.
+    squares, gain = repeat(0.0), 0.0
+    for start in range(0, len(labels), LANES):
+        label, weight = load(labels, start), load(weights, start)
+        own = own_mass = rival = following = repeat(0.0)
+        cheapest = repeat(np.inf)
         for c in range(k):
-            mass = masses[c]
-            for i in range(count):
-                edge = leaving[i] * (mass + weight[i]) - distances[c, i] * mass
-                promise[i] = edge if edge > promise[i] else promise[i]
-        for i in range(count):
-            if promise[i] == 0.0:
-                continue
-            source, w = label[i], weight[i]
-            left = masses[source] - w
-            if left <= _ALONE * masses[source]:
-                continue
-            target, least = source, np.inf
-            for c in range(k):
-                joining = distances[c, i] * masses[c] / (masses[c] + w)
-                if joining < least and c != source:
-                    target, least = c, joining
+            distance = following
+            if c % 2 == 0:
+                distance, following = distance_pair(columns, start, centres, c)
+            inside = equal(label, float(c))
+            own, own_mass = where(inside, distance, own), where(inside, masses[c], own_mass)
+            joining = distance * (masses[c] / (masses[c] + weight))
+            cheaper = less(joining, cheapest) & ~inside
+            cheapest, rival = where(cheaper, joining, cheapest), where(cheaper, float(c), rival)
+        squares = squares + weight * own
+        tempted = less(0.0, weight) & less(cheapest * (own_mass - weight), own * own_mass)
+        while tempted:  # each is checked afresh, since a move shifts two centres
+            i = np.uint64(start + first(tempted))
+            source, target = np.uint64(labels[i]), np.uint64(lane(rival, first(tempted)))
+            tempted &= tempted - 1
+            w = weights[i]
+            left, joined = masses[source] - w, masses[target] + w
             to_source = to_target = 0.0
             for d in range(width):
-                to_source += (columns[d, start + i] - centres[source, d]) ** 2
-                to_target += (columns[d, start + i] - centres[target, d]) ** 2
-            joined = masses[target] + w
-            saved, spent = to_source * masses[source] / left, to_target * masses[target] / joined
-            if spent < saved * _SURE:
-                push, pull = w / left, w / joined
+                from_source = columns[d, i] - centres[source, d]
+                from_target = columns[d, i] - centres[target, d]
+                to_source += from_source * from_source
+                to_target += from_target * from_target
+            push, pull = w / left, w / joined
+            saved, spent = to_source * masses[source] * push, to_target * masses[target] * pull
+            if spent < saved * _SURE and left > EMPTIED * masses[source]:
                 for d in range(width):
-                    centres[source, d] -= push * (columns[d, start + i] - centres[source, d])
-                    centres[target, d] += pull * (columns[d, start + i] - centres[target, d])
-                masses[source], masses[target] = left, joined
-                label[i] = target
-                gain += w * (saved - spent)
-    return cost, gain
+                    centres[source, d] -= push * (columns[d, i] - centres[source, d])
+                    centres[target, d] += pull * (columns[d, i] - centres[target, d])
+                masses[source], masses[target], labels[i] = left, joined, target
+                gain += saved - spent
+    return total(squares), gain

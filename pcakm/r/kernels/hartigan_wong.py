@@ -13,7 +13,9 @@ import numpy as np
 
 from pcakm.engine.arrays import Floats, Ints
 from pcakm.engine.jit import kernel
-from pcakm.engine.kernels.distances import TILE, fill_distances
+from pcakm.engine.kernels.distances import fill_distances
+
+_TILE = 256  # rows whose distances to ten centres stay in the first-level cache
 
 # Between clusters of LARGE rows or more, the two factors shift the boundary by about 1%. So a row
 # stays put while its distance to its own centre is under SAFE_RATIO of that to its rival.
@@ -23,9 +25,9 @@ LARGE, SAFE_RATIO = 100, 0.98
 @kernel
 def find_nearest_two(columns: Floats, centres: Floats, labels: Ints, rivals: Ints) -> None:
     """Give each row its nearest centre and its next nearest, the earlier first on a tie."""
-    distances = np.empty((len(centres), TILE))
-    for start in range(0, len(labels), TILE):
-        count = min(TILE, len(labels) - start)
+    distances = np.empty((len(centres), _TILE))
+    for start in range(0, len(labels), _TILE):
+        count = min(_TILE, len(labels) - start)
         fill_distances(columns, start, count, centres, distances)
         for i in range(count):
             own, rival = 0, 1

@@ -1,0 +1,72 @@
+"""How long the genetic algorithm runs, and with how many members."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pcakm.engine.arrays import Floats, Ints
+from pcakm.engine.rows import Block
+from pcakm.engine.threads import checkpoint
+from pcakm.k_means.kernels.genetic import evolve
+
+_WORK = 2.5e7  # what an effort of one may spend: about 3 ms
+_BATCH_WORK = 1e9  # the most in one call, which cannot hear Ctrl-C
+_FEWEST_TRIALS = 32  # whatever they cost: with fewer, ten k-means++ starts often do better
+_HASTY_TRIALS = 9  # for an effort of zero, which is enough to start EM
+_SIZE = 7
+# A summary's fine differences are not the table's, so there variety counts for more than depth.
+_SUMMARY_SIZE, SUMMARY_TOLERANCE = 12, 1e-4
+
+
+class Optimum(NamedTuple):
+    cost: float
+    centres: Floats
+
+
+class Population:
+    """Local optima for `k` centres on some points: the rows, or a `summary` of them."""
+
+    def __init__(self, points: Block, k: int, summary: bool, state: Ints) -> None:
+        self._points, self._k, self._summary, self._state = points, k, summary, state
+        width = len(points.columns)
+        size, self._tolerance = (_SUMMARY_SIZE, SUMMARY_TOLERANCE) if summary else (_SIZE, 0.0)
+        self._members, self._costs = np.zeros((size, k, width)), np.full(size, np.inf)
+        # Fitted to timings: distances, sums and Ward's merges, with the fixed cost of each.
+        self._trial_work = (len(points) * (k + 4) + 10 * k**2) * (width + 12)
+
+    @property
+    def optima(self) -> list[Optimum]:
+        """The members, best first."""
+        members = map(Optimum, self._costs.tolist(), self._members)
+        return [member for member in members if member.cost < np.inf]
+
+    def search(self, effort: float) -> None:
+        """Breed from random starts until the best has stood for long, or the work is spent."""
+        if self._summary:
+            work, patience = 2 * effort * _WORK, 20 + int(effort * self._k**2 / 15)
+        else:
+            # Six times the mean wait for the best optimum in the hardest of the small tables tried.
+            work, patience = effort**2 * _WORK, 40 + 4 * self._k**2
+        allowed = max(_FEWEST_TRIALS, int(work / self._trial_work)) if effort else _HASTY_TRIALS
+        self._breed(len(self._costs), allowed, patience)
+
+    def adopt(self, centres: Floats) -> None:
+        """Make the local optimum below `centres` the first member."""
+        self._members[0] = centres
+        self._evolve(0, -1, 0)
+
+    def improve(self) -> None:
+        """Breed from the present members, with the work of one effort."""
+        allowed = max(1, int(_WORK / self._trial_work))
+        self._breed(allowed // 4, allowed, 2 * _FEWEST_TRIALS)
+
+    def _breed(self, founders: int, allowed: int, patience: int) -> None:
+        batch = max(1, int(_BATCH_WORK / self._trial_work))
+        done = improved = 0
+        while done < (end := min(allowed, improved + patience, done + batch)):
+            checkpoint()
+            done, improved = end, max(improved, self._evolve(founders, done, end))
+
+    def _evolve(self, founders: int, first: int, last: int) -> int:
+        arrays = self._points.columns, self._points.weights, self._members, self._costs
+        return evolve(*arrays, founders, first, last, self._tolerance, self._state)
