@@ -30,7 +30,8 @@ def tidied(
 ) -> tuple[pd.DataFrame, list[int]]:
     """The named table in the rows below the header, and which columns of `body` it keeps.
 
-    The `short` rows had fewer cells than the header. Unless `padded`, no cell needs trimming.
+    The `short` rows had fewer cells than the header, or none. Only if `padded` may a cell need
+    trimming.
     """
     body = _without_notes(body, layout, short)
     for line, cells in short.items():
@@ -77,17 +78,19 @@ def ragged(line: int, cells: list[str], expected: int) -> InputError:
 
 
 def _without_notes(body: pd.DataFrame, layout: Layout, short: Rows) -> pd.DataFrame:
-    """Drop lone words below the table, if they are set apart from it or cannot be data."""
+    """Drop words below the table, if they are set apart from it or cannot be data."""
     end = cut = len(body)
     left = next((place for place, name in enumerate(layout.names) if name), 0)
     while end > 1 and body.shape[1] > left + 1 and pd.isna(body.iloc[end - 1, -1]):
         line, filled = body.index[end - 1], body.iloc[end - 1].dropna()
-        if len(filled) != 1 or (place := filled.index[0]) > left:
+        if not 0 < 2 * len(filled) <= body.shape[1] or (place := filled.index[0]) > left:
             break
-        if not (isinstance(filled[place], str) and is_word(filled[place].strip())):
+        if not all(isinstance(cell, str) and is_word(cell.strip()) for cell in filled):
             break
         end -= 1
-        if place in layout.numeric or line in short or line - body.index[end - 1] > 1:
+        no_row = len(filled) == 1 and (place in layout.numeric or line in short)
+        # Where every other line is empty, an empty line sets nothing apart.
+        if no_row or (short.get(line - 1) == [] and short.get(body.index[end - 1] - 1) != []):
             cut = end
     if cut == len(body):
         return body

@@ -17,6 +17,7 @@ class Contents:
     values: pd.DataFrame  # its index says where each row is in the file
     typed: Callable[[], pd.DataFrame] | None = None  # the same cells as the file spells them
     formats: Callable[[], pd.DataFrame] | None = None  # how a workbook shows each of them
+    stored: pd.DataFrame | None = None  # the values with their missing codes, if a file has types
     sep: str = ","
     decimal: str = "."
     byte_order_mark: bool = False

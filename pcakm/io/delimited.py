@@ -66,7 +66,8 @@ def read_delimited(
         cells = body.parse(dtype=str, na_filter=False).set_axis(body.starts)
         return as_named(cells, table, kept, layout)
 
-    return Contents(table, typed, None, sep, mark.settled(), saved.startswith(codecs.BOM_UTF8))
+    marked = saved.startswith(codecs.BOM_UTF8)
+    return Contents(table, typed, sep=sep, decimal=mark.settled(), byte_order_mark=marked)
 
 
 def _as_utf8(saved: bytes, path: Path, encoding: str) -> bytes:
@@ -133,7 +134,7 @@ class _Body:
             raise records.open_quote(max(self._checked_rows())) from error
 
     def rows(self, decimal: str, missing: Collection[str]) -> tuple[pd.DataFrame, Rows]:
-        """The rows that are not empty, by line, and the cells of those that are short."""
+        """The rows that are not empty, by line, and the cells of those that are short or empty."""
         gaps = [*GAPS, *missing]
         codes = self.scan.code_columns()
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
@@ -150,7 +151,9 @@ class _Body:
         odd = self._checked_rows()
         frame.index = self.starts = pd.Index(odd)[: len(frame)]
         needed = max((place + 1 for place, name in enumerate(names) if name), default=1)
-        short = {line: cells for line, cells in odd.items() if cells and len(cells) < needed}
+        short = {
+            line: cells for line, cells in odd.items() if cells is not None and len(cells) < needed
+        }
         return frame.drop([line for line in self.starts if odd[line] == []]), short
 
     def _is_regular(self, frame: pd.DataFrame) -> bool:
@@ -175,7 +178,7 @@ class _Body:
             if span > 1:
                 place = line - self._layout.start
                 records.refuse_stray_quotes(
-                    lines[place : place + span], line, self._sep, self._width
+                    lines[place : place + span], line, self._sep, self._layout
                 )
             if len(cells) > self._width or "".join(cells[named:]).strip():
                 raise ragged(line, records.trimmed(cells), named)

@@ -22,7 +22,7 @@ Rows = Mapping[int, list[str]]  # trimmed cells by the line that they start on; 
 HEAD_ROWS = 200  # how far down the names are looked for
 _JUDGED_ROWS = 16  # enough to see which columns hold numbers
 _BLOCK_ROWS = 3  # the most rows of groupings above the names, or of descriptions below them
-_YEAR = re.compile(r"(19|20)\d\d([.,] ?\d\d?)?")  # with its month or quarter, if any
+_YEAR = re.compile(r"(18|19|20)\d\d([.,] ?\d\d?)?")  # with its month or quarter, if any
 
 
 @dataclass(frozen=True)
@@ -102,20 +102,21 @@ class _Top:
                     break
                 if any(map(self._could_name, rows[place + 1 :][:_BLOCK_ROWS])):
                     continue  # a grouping, such as the year of each column
-                if len(filled) > len(numbers) and self._are_years(cells):
+                if self._are_years(cells) and (len(filled) > len(numbers) or _count_up(numbers)):
                     return line
                 if not merits:
                     self._refuse_numbered(line, words, numbers)
                 break
-            named = words or not self.numeric or len(cells) == self.width - 1
-            if named and 2 * len(filled) >= len(self.used):
-                if not self.numeric and len(filled) == len(self.used):
-                    return line
-                if len(filled) > 1 or len(self.used) <= 2:
-                    if after_gap and all(len(filled) >= count for _, count in merits.values()):
-                        merits.clear()  # an empty row ends a title
-                    full = len(filled) >= len(self.used) - (not cells[0])  # but for the corner
-                    merits[line] = full and len(set(filled)) == len(filled), len(filled)
+            # R and pandas leave the corner empty, above the row names.
+            corner = {0} if cells and not cells[0] else set[int]()
+            full = bool(filled) and len(filled) >= len(self.used - corner)
+            if full and not numbers and self.numeric <= corner and not (merits and self.numeric):
+                return line  # no column below has numbers that would tell the data from names
+            named = words or len(cells) == self.width - 1
+            if named and len(filled) >= len(self.used) / 2:
+                if after_gap and all(len(filled) >= count for _, count in merits.values()):
+                    merits.clear()  # an empty row ends a title
+                merits[line] = full and len(set(filled)) == len(filled), len(filled)
             after_gap = not cells
         return max(merits, key=merits.__getitem__, default=0)
 

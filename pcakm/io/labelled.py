@@ -44,7 +44,7 @@ def read_labelled(path: Path, missing: MissingCodes, codes: bool = False) -> Con
         if about.readstat_variable_types[name] != "string" and _are_numbers(frame[name]):
             frame[name] = frame[name].astype(float)
     # These programs store a missing string as an empty one.
-    frame = missing.masked(frame.mask(frame.isin([""])))
+    frame = frame.mask(frame.isin([""]))
     numeric = [name for name, dtype in frame.dtypes.items() if dtype.kind in "iuf"]
     times = [name for name in numeric if _OTHER_TIMES.fullmatch(formats.get(name, ""))]
     labels = {
@@ -55,12 +55,25 @@ def read_labelled(path: Path, missing: MissingCodes, codes: bool = False) -> Con
         if (numbered := {code: each[code] for code in each if not isinstance(code, str)})
     }
     measures = {name: about.variable_measure.get(name, "") for name in numeric if name not in times}
-    frame = frame if codes else decoded(frame, labels, measures)
-    set_aside(frame, times, "date")
-    return Contents(frame)
+    contents = with_labels(frame, missing, {} if codes else labels, {} if codes else measures)
+    set_aside(contents.values, times, "date")
+    return contents
 
 
-def decoded(
+def with_labels(
+    stored: pd.DataFrame,
+    missing: MissingCodes,
+    labels: Mapping[str, Labels],
+    measures: Mapping[str, str],
+) -> Contents:
+    """The table with gaps for missing codes, and with categories for the columns that are."""
+    frame = _decoded(missing.masked(stored).copy(deep=False), labels, measures)
+    for name in frame.select_dtypes("category"):
+        stored[name] = frame[name]
+    return Contents(frame, stored=stored)
+
+
+def _decoded(
     frame: pd.DataFrame, labels: Mapping[str, Labels], measures: Mapping[str, str]
 ) -> pd.DataFrame:
     """Keep the codes of rating scales, and turn the other labelled columns into categories.

@@ -44,7 +44,7 @@ def read_parquet(path: Path, missing: MissingCodes) -> Contents:
                 frame.insert(0, name, index.get_level_values(place))
                 levels.append(name)
     set_aside(frame, levels, "index")
-    return Contents(frame)
+    return Contents(frame, stored=frame)
 
 
 def read_parquet_folder(path: Path, missing: MissingCodes) -> Any:

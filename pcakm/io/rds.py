@@ -11,7 +11,7 @@ import pandas as pd
 
 from pcakm.errors import InputError
 from pcakm.io.contents import Contents, set_aside
-from pcakm.io.labelled import Labels, decoded
+from pcakm.io.labelled import Labels, with_labels
 from pcakm.table.missing import MissingCodes
 
 Attributes = Mapping[str, Any]
@@ -49,11 +49,10 @@ def read_rds(path: Path, missing: MissingCodes, codes: bool = False) -> Contents
             labels[name] = {code: str(label) for code, label in pairs if np.isfinite(code)}
         elif classes and not _KNOWN & set(classes) and values[name].dtype.kind in "if":
             unknown[name] = classes[0]
-    frame = missing.masked(pd.DataFrame(values))
-    frame = frame if codes else decoded(frame, labels, {})
+    contents = with_labels(pd.DataFrame(values), missing, {} if codes else labels, {})
     for name, kind in unknown.items():
-        set_aside(frame, [name], f"R class {kind}")
-    return Contents(frame)
+        set_aside(contents.values, [name], f"R class {kind}")
+    return contents
 
 
 def _columns(parsed: Any, path: Path) -> tuple[list[tuple[str, Any, Attributes]], Any]:

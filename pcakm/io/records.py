@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from statistics import mode
 
 from pcakm.errors import InputError
-from pcakm.io.header import Rows
+from pcakm.io.header import Layout, Rows
 from pcakm.table.numerals import is_number, is_word
 
 _SEPARATORS = "\t;|, "  # the earlier wins a tie, since the later also occur inside cells
@@ -91,8 +91,10 @@ def open_quote(line: int) -> InputError:
     )
 
 
-def refuse_stray_quotes(spanned: list[str], line: int, sep: str, width: int) -> None:
+def refuse_stray_quotes(spanned: list[str], line: int, sep: str, layout: Layout) -> None:
     """Raise if a record of several lines is rows that two stray quotes have swallowed."""
-    full = sum(text.count(sep) >= width - 1 for text in spanned)
-    if full > 1 and sep != " " and any(is_number(text.strip()) for text in spanned[1].split(sep)):
-        raise open_quote(line)
+    first, second = (text.split(sep) for text in spanned[:2])
+    if sep != " " and min(len(first), len(second)) >= len(layout.names):
+        cells = [text.strip() for place, text in enumerate(second) if place in layout.numeric]
+        if 2 * sum(map(is_number, cells)) > len(cells):
+            raise open_quote(line)

@@ -67,8 +67,9 @@ def _as_typed(contents: Contents, augmented: pd.DataFrame) -> pd.DataFrame:
     width = contents.values.shape[1]
     if contents.typed:
         return pd.concat([contents.typed(), augmented.iloc[:, width:]], axis=1)
-    columns = [column for _, column in augmented.items()]
-    return pd.concat([*map(_whole, columns[:width]), *columns[width:]], axis=1)
+    stored = contents.values if contents.stored is None else contents.stored
+    own = [_whole(column.set_axis(augmented.index)) for _, column in stored.items()]
+    return pd.concat([*own, augmented.iloc[:, width:]], axis=1)
 
 
 def _whole(column: pd.Series) -> pd.Series:

@@ -53,7 +53,8 @@ def read_workbook(
     lines = [line for line in rows if line >= layout.start]
     body = pd.DataFrame([rows[line] for line in lines], lines, range(width), dtype=object)
     mark = DecimalMark(decimal, point_is_usual=False, unit="row")
-    table, kept = tidied(body, layout, mark, missing, {})
+    empty = {line - 1: list[str]() for line in lines if line - 1 not in rows}
+    table, kept = tidied(body, layout, mark, missing, empty)
     for left, top, right, bottom in merged:
         down = table.index.slice_indexer(top, bottom)
         if len(table.index[down]) * sum(left <= place + 1 <= right for place in kept) > 1:

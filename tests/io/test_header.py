@@ -101,6 +101,25 @@ def test_a_header_block(saved, block, names):
     assert (found.columns[1:].tolist(), cells(found)) == (names, AREAS)
 
 
+@pytest.mark.parametrize("row_names", [range(1, 7), "abcdef"])
+def test_a_table_of_categories_with_row_names(saved, row_names):
+    rows = [[name, "yes", "no"] for name in row_names]
+    found = saved([[None, "q1", "q2"], *rows])
+    assert (found.columns.tolist(), cells(found)) == (["Unnamed: 0", "q1", "q2"], rows)
+
+
+def test_notes_of_several_cells_below_the_table(saved):
+    with pytest.warns(UserWarning, match="'Source:' at .* 9 was taken for a note"):
+        found = saved([["area", "a", "b", "c"], *AREAS, [], ["Source:", "Census"], ["Note"]])
+    assert cells(found) == AREAS
+
+
+def test_a_last_row_with_only_its_label_is_no_note(saved):
+    names, last = ["area", "a", "b", "c"], ["Paju", None, None, None]
+    assert len(saved([names, *AREAS, ["two\nlines", 1, 2, 3], last])) == 8
+    assert len(saved([each for row in [names, *AREAS, last] for each in (row, [])])) == 7
+
+
 def test_a_first_row_that_only_looks_like_years_is_data(saved):
     rows = [["Suwon", 1999, 2001, 2020], *AREAS]
     assert cells(saved([["area", "a", "b", "c"], *rows])) == rows

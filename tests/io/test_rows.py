@@ -92,6 +92,13 @@ def test_text_comes_back_as_it_came(tmp_path_factory, body, sep, marked):
     assert out.read_bytes().startswith(b"\xef\xbb\xbf") == marked
 
 
+@pytest.mark.parametrize("name", WRITERS)
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+def test_a_missing_code_comes_back(tmp_path, name, suffix):
+    WRITERS[name](pd.DataFrame({"code": "a", "note": "b", "x": [1.5, -99]}), tmp_path / name)
+    assert pcakm.read(labelled(tmp_path / name, suffix))["x"].tolist() == [1.5, -99]
+
+
 SHOWN = st.sampled_from(
     [
         ("2E3", "General"), ("007", "@"), (7, "000"), (0.125, "0.0%"), (1234.5, "#,##0.00"),
