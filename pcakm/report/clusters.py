@@ -5,8 +5,12 @@ from dataclasses import dataclass
 import pandas as pd
 
 from pcakm.report.document import Exhibit, Piece, figures, number
+from pcakm.report.profile import percent
 
 _FORMATTED = 100  # variables; a summary shows fewer still
+_NEARLY_ALL = 0.9  # of the variance; the others together then weigh a ninth as much
+_STABLE_FROM = [0, 0.6, 0.75, 0.85, 2]  # Hennig's guide to mean Jaccard similarities
+_READINGS = ["not to be trusted", "a pattern, with uncertain borders", "stable", "highly stable"]
 PLOT_CAPTIONS = {
     "curves": "Explained variance against the number of clusters. Rings mark each space's k.",
     "criteria": "Information criteria of the models tried. The ring marks the chosen one.",
@@ -26,6 +30,38 @@ class Wording:
     answer: tuple[Piece, ...] = ()  # what comes before all else
     alternatives: tuple[Piece, ...] = ()  # how other numbers of clusters, or other models, compare
     references: tuple[str, ...] = ()  # in full, for each work that `methods` cites
+    unit_free: bool = False  # whether the fit is the same in any units of the variables
+
+
+def answer(k: int, explained: float) -> str:
+    """For a kind of result that has no opening of its own."""
+    if k == 1:
+        return "All the rows form one cluster."
+    return f"The rows are divided into {k} clusters, which explain {explained:.1%} of the variance."
+
+
+def dominance(variances: pd.Series) -> str:
+    """Says if one of the variables of an unscaled fit has nearly all of their `variances`."""
+    if len(variances) < 2 or not variances.max() >= _NEARLY_ALL * variances.sum() > 0:
+        return ""
+    share, name = percent(variances.max() / variances.sum()), variances.idxmax()
+    return (
+        f"{name!r} holds {share} of the variance, as the columns are not scaled, so the result "
+        "is little more than that one column. Give scale=True to weigh the columns alike."
+    )
+
+
+def stability(similarities: pd.Series, resamples: int) -> list[Piece]:
+    shown = similarities.round(2)
+    readings = pd.cut(shown, _STABLE_FROM, right=False, labels=_READINGS).astype(object)
+    table = pd.DataFrame({"Jaccard": shown.map("{:.2f}".format, "ignore"), "Reading": readings})
+    note = (
+        f"The clusters were fitted again to {resamples} bootstrap samples. Jaccard is the mean "
+        "overlap of a cluster with its best match, from 0 to 1. A stable cluster need not be a "
+        "separate group: a cut through one cloud can be stable too."
+    )
+    table = table.fillna("").rename_axis(index="Cluster")
+    return [Exhibit("Would another sample give the same clusters?", table, note, ("Reading",))]
 
 
 def convergence(converged: bool) -> str:
@@ -51,7 +87,7 @@ def centre_exhibits(
             caption += ", of the n values observed"
         exhibits.append(Exhibit(caption, cells))
     if shares.shape[1]:
-        cells = shares.T.map(lambda share: "" if pd.isna(share) else f"{share:.0%}")
+        cells = shares.T.map(lambda share: "" if pd.isna(share) else percent(share))
         names = [f"{variable}: {level}" for variable, level in shares.columns]
         exhibits.append(Exhibit("Each level's share of a cluster", cells.set_axis(names)))
     return exhibits

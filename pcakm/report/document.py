@@ -2,8 +2,9 @@
 
 import html
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from operator import call
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,10 @@ WIDTH = 88
 MOST_ROWS = 40
 _MOST_PAGE_ROWS = 1000  # a page scrolls, so it shows any table that a person would read
 _UNBROKEN_ROWS = 30  # so many fit on a printed page
+_PAGE_WIDTH = 150  # characters that fit across a printed page, once cells wrap
+_MOST_NAMES = 100  # in one sentence
 _LONGEST_CELL = 60
-_INDENT = "  "
+INDENT = "  "
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,7 @@ class Exhibit:
     table: pd.DataFrame
     note: str = ""  # printed below it
     words: tuple[str, ...] = ()  # the columns of prose, which are set flush left and may wrap
+    most_rows: int = MOST_ROWS  # in a terminal
 
 
 Piece = str | Exhibit
@@ -76,46 +80,62 @@ def plural(count: float, noun: str) -> str:
     return f"{number(count)} {noun}{'' if count == 1 else 's'}"
 
 
+def joined(names: Sequence[object], last: str = "and") -> str:
+    """A list for a sentence, as in "a, b and c". A very long one says how many more there are."""
+    texts = list(map(str, names[:_MOST_NAMES]))
+    if len(names) > _MOST_NAMES:
+        texts.append(f"{len(names) - _MOST_NAMES:,} more")
+    return f"{', '.join(texts[:-1])} {last} {texts[-1]}" if len(texts) > 1 else "".join(texts)
+
+
 def _as_text(piece: Piece) -> str:
     if isinstance(piece, str):
         return textwrap.fill(
             _printable(piece), WIDTH, break_on_hyphens=False, break_long_words=False
         )
-    rows = [list(map(_shortened, row)) for row in _cells(piece.table, MOST_ROWS)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    pads = [str.ljust, *(str.ljust if name in piece.words else str.rjust for name in rows[0][1:])]
-    lines, begin = [_as_text(piece.caption)], 1
-    while begin < len(widths):  # a wide table continues below itself
-        fitting = np.cumsum(np.add(widths[begin:], 2)) <= WIDTH - widths[0] - 2
-        places = [0, *range(begin, begin + max(1, int(fitting.sum())))]
-        header, *body = ["  ".join(pads[n](row[n], widths[n]) for n in places) for row in rows]
+    rows = [list(map(_shortened, row)) for row in _cells(piece.table, piece.most_rows)]
+    lines = [_as_text(piece.caption)]
+    for panel in _panels(rows, WIDTH):
+        widths = [max(map(len, column)) for column in zip(*panel, strict=True)]
+        pads = [str.ljust, *(str.ljust if n in piece.words else str.rjust for n in panel[0][1:])]
+        header, *body = ["  ".join(map(call, pads, row, widths)) for row in panel]
         rule = "-" * len(header)
         lines += [rule, header, rule, *body, rule]
-        begin = places[-1] + 1
     return "\n".join(filter(None, [*map(str.rstrip, lines), _as_text(piece.note)]))
 
 
+def _panels(rows: list[list[str]], width: int) -> Iterator[list[list[str]]]:
+    """A wide table continues below itself, with its first column again."""
+    widths = [min(max(map(len, column)), _LONGEST_CELL) + 2 for column in zip(*rows, strict=True)]
+    begin = 1
+    while begin < len(widths):
+        end = begin + max(1, int(np.sum(np.cumsum(widths[begin:]) <= width - widths[0])))
+        yield [[row[0], *row[begin:end]] for row in rows]
+        begin = end
+
+
 def _html_table(exhibit: Exhibit) -> str:
-    headers, *rows = _cells(exhibit.table, _MOST_PAGE_ROWS)
-    kinds = [' class="words"' * (name in exhibit.words) for name in headers]
-
-    def cells(tag: str, texts: list[str], first: int, scope: str = "") -> str:
-        pairs = zip(kinds[first:], texts[first:], strict=True)
-        return "".join(f"<{tag}{scope}{kind}>{escaped(text)}</{tag}>" for kind, text in pairs)
-
-    def line(row: list[str]) -> str:
-        group = "" if any(row[1:]) else ' class="group"'
-        inner = ' class="inner"' * row[0].startswith(_INDENT)
-        stub = f'<th scope="row"{inner}>{escaped(row[0].strip())}</th>'
-        return f"<tr{group}>{stub}{cells('td', row, 1)}</tr>\n"
-
-    head = cells("th", headers, 0, ' scope="col"')
+    rows = _cells(exhibit.table, _MOST_PAGE_ROWS)
+    tables = "\n".join(_html_panel(panel, exhibit.words) for panel in _panels(rows, _PAGE_WIDTH))
     note = f'<p class="note">{escaped(exhibit.note)}</p>' if exhibit.note else ""
     short = ' class="short"' * (len(rows) <= _UNBROKEN_ROWS)
+    return f'<div{short}><p class="caption">{escaped(exhibit.caption)}</p>\n{tables}{note}</div>'
+
+
+def _html_panel(rows: list[list[str]], words: tuple[str, ...]) -> str:
+    kinds = [' class="words"' * (name in words) for name in rows[0]]
+
+    def line(row: list[str]) -> str:
+        heading = ' class="heading"' * (not any(row[1:2]) and row[0].endswith(":"))
+        inner = ' class="inner"' * row[0].startswith(INDENT)
+        stub = f'<th scope="row"{inner}>{escaped(row[0].strip())}</th>'
+        cells = map("<td{}>{}</td>".format, kinds[1:], map(escaped, row[1:]))
+        return f"<tr{heading}>{stub}{''.join(cells)}</tr>\n"
+
+    head = "".join(map('<th scope="col"{}>{}</th>'.format, kinds, map(escaped, rows[0])))
     return (
-        f'<div{short}><p class="caption">{escaped(exhibit.caption)}</p>\n'
         f'<div class="scroll"><table>\n<thead><tr>{head}</tr></thead>\n'
-        f"<tbody>\n{''.join(map(line, rows))}</tbody></table></div>{note}</div>"
+        f"<tbody>\n{''.join(map(line, rows[1:]))}</tbody></table></div>"
     )
 
 

@@ -1,6 +1,5 @@
 """What every clustering result can do. Each method hands its work to the file of that subject."""
 
-import copy
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,14 +11,15 @@ from pcakm.choose.stability import RESAMPLE_ROWS, bootstrap_jaccard
 from pcakm.engine.assigner import Record
 from pcakm.io.writing import PathLike, write_text
 from pcakm.report import clusters
-from pcakm.report.document import Summary
+from pcakm.report.document import Exhibit, Summary
 from pcakm.report.intake import describe_intake
 from pcakm.report.r_script import RScript
 from pcakm.results import saving
 from pcakm.results.clusters import Clusters
+from pcakm.results.description.census import Census
 from pcakm.results.drawings import Drawing, drawings
 from pcakm.results.fitted import Fitted, Labeller
-from pcakm.results.profile import Profile, profile_of_moments, profile_of_rows
+from pcakm.results.profile import Profile
 from pcakm.results.record import shared_record
 from pcakm.table import limits
 from pcakm.table.reading import read_new
@@ -36,12 +36,10 @@ class Clustering(Clusters, ABC):
 
     def profile(self, new: Any = None, weights: Any = None, counts: Any = None) -> Profile:
         """Describe the clusters in the fitted table, or a `new` one with its weights or counts."""
-        model = self._model
-        if new is not None:
-            return profile_of_rows(
-                Fitted(read_new(new, model.encoding, weights, counts), Labeller(model))
-            )
-        return copy.deepcopy(self._own_profile)
+        if new is None:
+            return Profile(self._census, self._fitted)
+        fitted = Fitted(read_new(new, self._model.encoding, weights, counts), Labeller(self._model))
+        return Profile(Census.of_rows(fitted, dict(self._intake.set_aside)), fitted)
 
     def stability(self, resamples: int = 100, seed: int = 0) -> pd.Series:
         """Each cluster's mean Jaccard similarity with its match in refitted bootstrap samples.
@@ -65,8 +63,8 @@ class Clustering(Clusters, ABC):
                 self._data(),
                 *wording.alternatives,
                 *wording.account,
-                clusters.convergence(self.converged),
-                clusters.size_exhibit(self._cluster_table(), self.wcss, self.tss, self.explained),
+                *self._warnings(wording),
+                self._size_exhibit(),
                 *clusters.centre_exhibits(self._means, self._answers, self.shares),
             ],
         )
@@ -83,17 +81,9 @@ class Clustering(Clusters, ABC):
 
     def to_html(self, path: PathLike) -> None:
         """Write a self-contained report: the answer, stability, Table 1, figures and methods."""
-        from pcakm.report.page import Illustration, report_page
+        from pcakm.results.reporting import html_report
 
-        wording, drawn = self._wording(), self._drawings()
-        plots = [Illustration(text, drawn[kind]) for kind, text in self._report_plots().items()]
-        sections = {
-            "Summary": self.summary().pieces,
-            "Profiles": self.profile().summary().pieces,
-            "Figures": plots,
-        }
-        methods, works = f"{wording.methods} {self._data()}", wording.references
-        write_text(path, report_page(wording.title, sections, methods, works, self.settings))
+        write_text(path, html_report(self))
 
     def to_r(self, path: PathLike) -> None:
         """Write a standalone R script, with the data, that stops unless R gets the same result."""
@@ -127,6 +117,19 @@ class Clustering(Clusters, ABC):
     def _data(self) -> str:
         return describe_intake(self._intake, self._model.encoding, self.settings["scale"])
 
+    def _size_exhibit(self) -> Exhibit:
+        return clusters.size_exhibit(self._cluster_table(), self.wcss, self.tss, self.explained)
+
+    def _warnings(self, wording: clusters.Wording) -> list[str]:
+        warnings, encoding = [clusters.convergence(self.converged)], self._model.encoding
+        if not (self.settings["scale"] or wording.unit_free or encoding.transforms):
+            whole, count = self._clusters.pooled(), len(encoding.numeric)
+            # A category's coding gives it a variance of one less than its number of levels.
+            variances = [*whole.deviations[0, :count] ** 2, *(n - 1 for n in encoding.level_counts)]
+            dominance = clusters.dominance(pd.Series(variances, self._variables, float))
+            warnings.append(dominance if count else "")
+        return warnings
+
     def _usual_plot(self) -> str:
         return "clusters" if self._fitted else "profile"
 
@@ -138,11 +141,10 @@ class Clustering(Clusters, ABC):
         return {kind: clusters.PLOT_CAPTIONS.get(kind, "") for kind in kinds}
 
     def _drawings(self) -> dict[str, Drawing]:
-        return drawings(self, lambda: self._own_profile)
+        return drawings(self, self.profile)
 
     @cached_property
-    def _own_profile(self) -> Profile:
+    def _census(self) -> Census:
         if self._fitted:
-            return profile_of_rows(self._fitted)
-        model = self._model
-        return profile_of_moments(self._clusters, model.index, model.encoding, self._intake)
+            return Census.of_rows(self._fitted, {})
+        return Census.of_moments(self._model, self._intake, self._clusters)

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +12,7 @@ from pcakm.engine.arrays import Floats
 from pcakm.engine.moments import Moments
 from pcakm.errors import InputError
 from pcakm.results.fitted import Fitted
+from pcakm.results.membership import Bounds, membership
 from pcakm.results.model import Model, with_columns
 from pcakm.results.pca import PCAResult
 from pcakm.results.sums import SumsOfSquares
@@ -36,6 +37,7 @@ class Clusters(SumsOfSquares):
     _intake: Intake
     _clusters: Moments  # of the numbers in the user's units, then of the levels' indicators
     _fitted: Fitted | None = None  # a saved model does not hold the rows
+    _saved_bounds: Bounds | None = None
 
     @property
     def k(self) -> int:
@@ -86,6 +88,17 @@ class Clusters(SumsOfSquares):
         """The cluster of each row of another table. Columns are matched by name."""
         return open_new(new, self._model.encoding).per_row(self._model.labels)
 
+    def membership(self, new: Any = None) -> Any:
+        """How each fitted row, or each row of a `new` table, sits among the clusters.
+
+        The columns are its `cluster` and `runner_up`, a `certainty` from 0 to 1, its `distance`
+        from its cluster's centre, whether it is an `outlier` from every cluster, and the share of
+        the variables that it `answered`.
+        """
+        encoding = self._model.encoding
+        source = self._rows("membership()").table.source if new is None else open_new(new, encoding)
+        return source.per_row(partial(membership, self._model, self._bounds))
+
     def tidy(self) -> pd.DataFrame:
         """A row per cluster: its size, its share of the rows, its WCSS and its centre."""
         table = self._cluster_table().reset_index()
@@ -132,13 +145,20 @@ class Clusters(SumsOfSquares):
         if self._fitted is None:
             raise InputError(
                 f"{purpose} needs the fitted rows, which a saved model does not hold. Give a "
-                "table to predict(), augment() or profile(), or fit again."
+                "table to predict(), membership(), augment() or profile(), or fit again."
             )
         return self._fitted
 
     @cached_property
     def _labels(self) -> Any:
         return self._rows("labels").labels()
+
+    @cached_property
+    def _bounds(self) -> Bounds:
+        if self._fitted:
+            return Bounds.of_rows(self._fitted)
+        count = len(self._model.encoding.numeric)
+        return self._saved_bounds or Bounds.of_moments(self._clusters, count)
 
     @property
     def _described(self) -> Floats:

@@ -66,6 +66,7 @@ def migrated(kind: str, result: Record) -> Record:
         "encoding": _encoding(model["recipe"]) | {"space": model["space"]},
         "assigner": {"type": "mixture"} | mixture if mixture else centres,
         "intake": result["intake"] | {"outliers": 0, "gaps": result["intake"]["imputed"]},
+        "bounds": None,
         "clusters": clusters
         | {"present": [[mass] * width for mass in clusters["masses"]]}
         | _some(model, "order", "names")

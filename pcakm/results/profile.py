@@ -1,84 +1,133 @@
 """A description of each cluster in the user's own units and categories."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
-from functools import partial
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from pcakm.engine.arrays import Mask
-from pcakm.engine.moments import Moments, group_moments, merge
-from pcakm.engine.rows import Block
-from pcakm.report.document import Exhibit, Piece, Summary, figures
-from pcakm.results.fitted import Fitted, Labeller
-from pcakm.table.encoding import Encoding
-from pcakm.table.intake import Intake
-from pcakm.table.roles import is_identifier, kind_of
-from pcakm.table.source import Part, floats
+from pcakm.engine.arrays import Floats
+from pcakm.errors import InputError
+from pcakm.report import profile as words
+from pcakm.report.document import Piece, Summary
+from pcakm.report.table_one import TableOne
+from pcakm.results.description.census import Census
+from pcakm.results.description.columns import Columns
+from pcakm.results.description.shapes import Shapes
+from pcakm.results.description.short_form import short_form
+from pcakm.results.fitted import Fitted
+from pcakm.results.membership import typical_rows
+from pcakm.table import limits
 
-MOST_LEVELS = 30  # a column with more is not a category
-_NOTABLE = 0.3  # standard deviations from the overall mean
-_TRAITS = 3
 
-
-@dataclass(frozen=True, eq=False)
 class Profile:
-    """Means, spreads and cross-tables by cluster. All of them use the weights.
+    """Means, spreads, cross-tables and tests by cluster, all weighted and of observed values.
 
-    There are no p-values: the clusters were built to differ on the clustered columns.
+    The sizes, means and traits take one pass over the rows. The rest is computed on first use.
     """
 
-    sizes: pd.Series
-    """The rows, or the total weight, in each cluster."""
-    means: pd.DataFrame
-    """A row per cluster. The clustered variables come first, then the other numeric columns."""
-    deviations: pd.DataFrame
-    """Standard deviations, laid out as `means`."""
-    contrasts: pd.DataFrame
-    """Each mean less the overall mean, in overall standard deviations."""
-    crosstabs: dict[Hashable, pd.DataFrame]
-    """For each category column, the rows or total weight by cluster and level."""
-    clustered: tuple[Hashable, ...]
-    """The variables that formed the clusters."""
+    def __init__(self, census: Census, fitted: Fitted | None) -> None:
+        self._census, self._fitted, self._index = census, fitted, census.model.index
+
+    @property
+    def sizes(self) -> pd.Series:
+        """The rows, or the total weight, in each cluster."""
+        sizes = self._census.intake.sizes(self._census.numbers.moments.masses)
+        return pd.Series(sizes, self._index, name="size")
+
+    @property
+    def clustered(self) -> tuple[Hashable, ...]:
+        """The variables that formed the clusters: the numbers, then the categories."""
+        return self._census.model.encoding.variables
+
+    @cached_property
+    def means(self) -> pd.DataFrame:
+        """A row per cluster. The clustered numbers come first, then the other numeric columns."""
+        return self._by_number(self._census.numbers.means)
+
+    @cached_property
+    def deviations(self) -> pd.DataFrame:
+        """Standard deviations, laid out as `means`."""
+        return self._by_number(self._census.numbers.deviations)
+
+    @cached_property
+    def observed(self) -> pd.DataFrame:
+        """The n behind each mean: the rows that have a value, laid out as `means`."""
+        return self._by_number(np.round(self._census.numbers.rows)).astype(np.int64)
+
+    @cached_property
+    def contrasts(self) -> pd.DataFrame:
+        """Each mean less the overall mean, in overall standard deviations."""
+        numbers, overall = self._census.numbers, self._census.numbers.pooled()
+        spreads = np.where(overall.deviations > 0, overall.deviations, np.nan)
+        return self._by_number((numbers.means - overall.means) / spreads)
+
+    @cached_property
+    def crosstabs(self) -> dict[Hashable, pd.DataFrame]:
+        """The rows or total weight by cluster and level, for each category column.
+
+        A column of at most seven distinct numbers has one too, unless it was clustered.
+        """
+        census, crosstabs = self._census, {}
+        shapes = self._columns.shapes if census.others else None
+        coded = {n: shapes.tallies[n] for n in census.others if shapes and n in shapes.tallies}
+        for name, tally in (census.tallies | coded).items():
+            gaps = [tally.gaps] * bool(tally.gaps.any())
+            levels = [*tally.levels, *[words.MISSING] * len(gaps)]
+            columns = pd.Index(levels, dtype=object, name=name, tupleize_cols=False)
+            sizes = census.intake.sizes(np.column_stack([tally.masses, *gaps]))
+            crosstabs[name] = pd.DataFrame(sizes, self._index, columns)
+        return crosstabs
 
     @property
     def traits(self) -> pd.Series:
         """What sets each cluster apart: its largest contrasts on the clustered variables."""
-        contrasts = self.contrasts.iloc[:, : len(self.clustered)]
+        encoding, (means, contrasts, overall) = self._census.model.encoding, self._features
+        phrases = [
+            words.traits(encoding, own, strengths, overall)
+            for own, strengths in zip(means, contrasts, strict=True)
+        ]
+        return pd.Series(phrases, self._index, name="traits")
 
-        def phrase(row: pd.Series) -> str:
-            top = row.iloc[np.argsort(-row.abs().fillna(0).to_numpy(), kind="stable")[:_TRAITS]]
-            notable = top[top.abs() >= _NOTABLE]
-            phrases = [
-                f"{'high' if z > 0 else 'low'} {name} ({z:+.1f})" for name, z in notable.items()
-            ]
-            return ", ".join(phrases) or "near the average throughout"
+    @cached_property
+    def tests(self) -> pd.DataFrame:
+        """Whether the clusters differ on each column that did not form them.
 
-        return contrasts.apply(phrase, axis=1).rename("traits")
+        The columns are `test`, `n`, `statistic`, `effect` (eta squared, or Cramér's V), `p`, and
+        `p_adjusted` by Holm's method. Relative weights get design-based tests.
+        """
+        self._rows("tests")
+        return self._columns.tests()
+
+    @cached_property
+    def typical(self) -> pd.DataFrame:
+        """The five rows nearest to each cluster's centre, on the user's index."""
+        return typical_rows(self._rows("typical"))
+
+    @cached_property
+    def short_form(self) -> pd.DataFrame:
+        """The best variable for telling the clusters apart, the best to add to it, up to ten.
+
+        `accuracy` is the share of rows that so many variables put in their own cluster, by linear
+        discriminant analysis in ten-fold cross-validation on at most about 5,000 rows.
+        """
+        return short_form(self._rows("short_form"))
+
+    def table(self, fewest: int = words.FEWEST_ROWS) -> pd.DataFrame:
+        """A paper's Table 1, as text: mean (SD), median [quartiles] or n (%), as a column suits.
+
+        A column that did not form the clusters is shown only for `fewest` rows or more. Beyond
+        100,000 rows, the medians and quartiles are those of a sample.
+        """
+        fewest = limits.whole_number("fewest", fewest)
+        return self._table(fewest).frame(self._adjusted)
 
     def summary(self) -> Summary:
-        """The profile as text and tables."""
-        cells = list(map(_cells, self.means.to_numpy().T, self.deviations.to_numpy().T))
-        table = pd.DataFrame(cells, self.means.columns.to_flat_index(), self.means.index)
-        count = len(self.clustered)
+        """The traits, and Table 1 without its tests."""
         pieces: list[Piece] = [
-            "What sets each cluster apart, in standard deviations from the overall mean:",
-            *(
-                f"Cluster {name} ({share:.0%}): {traits}."
-                for name, share, traits in zip(
-                    self.sizes.index, self.sizes / self.sizes.sum(), self.traits, strict=True
-                )
-            ),
-            Exhibit(
-                "Clustered variables: mean (standard deviation) by cluster", table.iloc[:count]
-            ),
+            *words.trait_lines(self._census.model.encoding, self.sizes, self.traits),
+            self._table().exhibit({}),
         ]
-        if len(table) > count:
-            pieces.append(Exhibit("Other numeric columns", table.iloc[count:]))
-        for name, counts in self.crosstabs.items():
-            shares = counts.div(counts.sum(axis=1), axis=0).T.map("{:.0%}".format)
-            pieces.append(Exhibit(f"{name}: share of each cluster", shares.replace("nan%", "")))
         return Summary("Cluster profiles", pieces)
 
     def __repr__(self) -> str:
@@ -87,119 +136,66 @@ class Profile:
     def _repr_html_(self) -> str:
         return self.summary()._repr_html_()
 
+    def _table(self, fewest: int = words.FEWEST_ROWS) -> TableOne:
+        census, shapes = self._census, self._columns.shapes
+        identifiers = [name for name in census.numeric if shapes and name in shapes.identifiers]
+        return TableOne(
+            sizes=self.sizes,
+            rows=census.numbers.powers[0].masses if census.intake.counts or shapes else None,
+            entries=self._columns.entries(fewest),
+            clustered=len(self.clustered),
+            fewest=fewest,
+            weighted=not census.intake.counts,
+            sampled=bool(shapes and not shapes.whole),
+            omitted=[*census.omitted, *identifiers],
+        )
 
-def _cells(means: np.ndarray, deviations: np.ndarray) -> list[str]:
-    """One variable's "mean (standard deviation)" in each cluster."""
-    texts = figures([*means, *deviations], spread=np.fmax.reduce(deviations, initial=0))
-    pairs = zip(texts[: len(means)], texts[len(means) :], strict=True)
-    return [f"{mean} ({deviation})" if deviation else mean for mean, deviation in pairs]
+    @property
+    def _adjusted(self) -> dict[Hashable, float]:
+        return dict(self.tests["p_adjusted"].items()) if self._fitted else {}
 
+    @cached_property
+    def _columns(self) -> Columns:
+        shapes = Shapes.of(self._fitted, self._census) if self._fitted else None
+        return Columns(self._census, shapes)
 
-def profile_of_moments(
-    clusters: Moments, index: pd.Index, encoding: Encoding, intake: Intake
-) -> Profile:
-    """The profile of the clustered variables alone, which needs no rows."""
-    count = len(encoding.numeric)
-    numeric = Moments(
-        clusters.masses,
-        *(each[:, :count] for each in (clusters.present, clusters.means, clusters.squares)),
-    )
-    return _profile(numeric, intake.sizes(clusters.masses), index, encoding.numeric, [], {})
+    @cached_property
+    def _features(self) -> tuple[Floats, Floats, Floats]:
+        """The clustered numbers, then levels: the means or shares, contrasts, and overall ones."""
+        census, count = self._census, len(self._census.model.encoding.numeric)
+        numbers = census.numbers.part(slice(None), slice(count))
+        means, overall = [numbers.means], [numbers.pooled().means[0]]
+        spreads = [numbers.pooled().deviations[0]]
+        with np.errstate(invalid="ignore", divide="ignore"):
+            for name in census.model.encoding.levels:
+                masses = census.tallies[name].masses
+                means.append(masses / masses.sum(axis=1, keepdims=True))
+                overall.append(masses.sum(axis=0) / masses.sum())
+                spreads.append(np.sqrt(overall[-1] * (1 - overall[-1])))
+            own, whole, spread = np.hstack(means), np.hstack(overall), np.hstack(spreads)
+            return own, (own - whole) / np.where(spread > 0, spread, np.nan), whole
 
+    @property
+    def _clustered_means(self) -> pd.DataFrame:
+        return self._by_feature(self._features[0])
 
-def profile_of_rows(fitted: Fitted) -> Profile:
-    """The profile of every column that can describe the clusters. Gaps are passed over."""
-    table, model = fitted.table, fitted.labeller.model
-    head, intake, variables = table.source.head, table.intake, model.encoding.numeric
-    skipped = {
-        name
-        for name, why in intake.set_aside
-        if why in ("identifier", "constant", "weights", "code")
-    }
-    kinds = {
-        name: kind_of(dtype, head, place)
-        for place, (name, dtype) in enumerate(head.dtypes.items())
-        if name not in variables and name not in skipped and not is_identifier(name)
-    }
-    numeric = [name for name, kind in kinds.items() if kind == "number"]
-    categories = [name for name, kind in kinds.items() if kind in ("category", "text")]
-    describe = partial(_describe, fitted.labeller, numeric, categories)
-    masses, moments, tables = zip(*table.map_parts(describe, all_columns=True), strict=True)
-    crosstabs = {}
-    for name, parts in zip(categories, zip(*tables, strict=True), strict=True):
-        if all(part is not None for part in parts):
-            counts = pd.concat(parts).groupby(level=0, dropna=False, sort=False).sum()
-            if len(counts) <= min(MOST_LEVELS, intake.used / 2):
-                counts = intake.sizes(_in_order(counts, head[name]).T)
-                crosstabs[name] = counts.set_axis(model.index).rename_axis(columns=[name])
-    sizes = intake.sizes(np.sum(masses, axis=0))
-    return _profile(merge(list(moments)), sizes, model.index, variables, numeric, crosstabs)
+    @property
+    def _clustered_contrasts(self) -> pd.DataFrame:
+        return self._by_feature(self._features[1])
 
+    def _by_feature(self, values: Floats) -> pd.DataFrame:
+        names = pd.Index(self._census.model.encoding.feature_names, tupleize_cols=False)
+        return pd.DataFrame(values, self._index, names)
 
-def _describe(
-    labeller: Labeller,
-    numeric: list[Hashable],
-    categories: list[Hashable],
-    part: Part,
-    block: Block,
-    used: Mask | None,
-) -> tuple[np.ndarray, Moments, list[pd.DataFrame | None]]:
-    labels, k = labeller(block), len(labeller.model.order)
-    rows = slice(None) if used is None else used
-    values = list(block.columns[: len(labeller.model.encoding.numeric)])
-    values += [floats(part.frame[name])[rows] for name in numeric]
+    def _by_number(self, values: Floats) -> pd.DataFrame:
+        return pd.DataFrame(
+            values, self._index, pd.Index(self._census.numeric, tupleize_cols=False)
+        )
 
-    def crosstab(name: Hashable) -> pd.DataFrame | None:
-        column = part.frame[name]
-        try:
-            codes, levels = pd.factorize(column, use_na_sentinel=False)
-        except TypeError:  # cells such as lists are no category
-            return None
-        if len(levels) > MOST_LEVELS:
-            return None
-        counts = np.bincount(codes[rows] * k + labels, block.weights, len(levels) * k)
-        return pd.DataFrame(counts.reshape(-1, k), pd.Index(list(levels), dtype=object))
-
-    moments = group_moments(
-        Block(np.reshape(values, (len(values), len(block))), block.weights), labels, k
-    )
-    return np.bincount(labels, block.weights, k), moments, [crosstab(name) for name in categories]
-
-
-def _in_order(counts: pd.DataFrame, column: pd.Series) -> pd.DataFrame:
-    """Levels in their declared order, else alphabetical, with the missing ones last."""
-    declared = list(getattr(column.dtype, "categories", []))
-    levels = sorted(
-        counts.index[counts.sum(axis=1) > 0].dropna(),
-        key=lambda level: (
-            declared.index(level) if level in declared else len(declared),
-            str(level),
-        ),
-    )
-    # Not .loc, which would take the levels False and True for a mask.
-    ordered, missing = counts.reindex(pd.Index(levels, dtype=object)), counts[counts.index.isna()]
-    if not missing.to_numpy().any():
-        return ordered
-    return pd.concat([ordered, missing.sum().to_frame("(missing)").T])
-
-
-def _profile(
-    moments: Moments,
-    sizes: np.ndarray,
-    index: pd.Index,
-    variables: tuple[Hashable, ...],
-    others: list[Hashable],
-    crosstabs: dict[Hashable, pd.DataFrame],
-) -> Profile:
-    names, overall = pd.Index([*variables, *others], tupleize_cols=False), moments.pooled()
-    means = np.where(moments.present > 0, moments.means, np.nan)
-    spreads = overall.deviations
-    contrasts = (means - overall.means) / np.where(spreads > 0, spreads, np.nan)
-    return Profile(
-        pd.Series(sizes, index, name="size"),
-        pd.DataFrame(means, index, names),
-        pd.DataFrame(moments.deviations, index, names),
-        pd.DataFrame(contrasts, index, names),
-        crosstabs,
-        variables,
-    )
+    def _rows(self, purpose: str) -> Fitted:
+        if self._fitted is None:
+            raise InputError(
+                f"{purpose} needs rows, which a saved model does not hold. Give a table to "
+                "profile()."
+            )
+        return self._fitted

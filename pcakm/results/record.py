@@ -9,6 +9,7 @@ from pcakm.engine.moments import Moments
 from pcakm.k_means.centres import Centres
 from pcakm.mixture.model import Mixture
 from pcakm.results.clusters import Clusters
+from pcakm.results.membership import Bounds
 from pcakm.results.model import Model
 from pcakm.table.encoding import Encoding
 from pcakm.table.intake import Intake
@@ -23,6 +24,7 @@ def shared_record(result: Clusters) -> Record:
         "encoding": model.encoding.record(),
         "assigner": model.assigner.record(),
         "intake": result._intake.record(),
+        "bounds": result._bounds.record(),
         "clusters": {
             "order": model.order,
             "names": model.names,
@@ -50,6 +52,7 @@ def restored_fields(record: Record) -> dict[str, Any]:
         "settings": record["settings"],
         "converged": record["converged"],
         "_model": model,
+        "_saved_bounds": record["bounds"] and Bounds.from_record(record["bounds"]),
         "_intake": Intake.from_record(record["intake"]),
         "_clusters": Moments(*arrays),
         "_within": np.array(clusters["within"], float),

@@ -92,7 +92,7 @@ def with_sparse_rows(table: Table) -> Table:
 
 def read_new(data: Any, encoding: Encoding, weights: Any = None, counts: Any = None) -> Table:
     """Other rows, read by a fitted model's encoding."""
-    source, weighting = open_source(_named(data, encoding), weights, counts)
+    source, weighting = open_source(_named(data, encoding), weights, counts, keep=True)
     found = survey(source, encoding)
     if not found.count:
         raise InputError(f"No row can be placed by its values in {listed(encoding.inputs)}.")
