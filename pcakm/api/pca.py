@@ -80,9 +80,7 @@ def pca(
     scale = limits.flag("scale", scale)
     selection = Selection(columns, categories, weights, counts, impute, missing)
     table = read_for_pca(data, selection, scale).as_numbers(rare_share=0.0)
-    # Merging repeats makes the last digits independent of row order, but on a long table it costs
-    # more than the PCA does.
-    prepared = Prepared.of(table, merge=table.intake.used <= 5000)
+    prepared = Prepared.of(table)
     return PCAResult(
         prepared, prepared.components(scale), scale, limits.whole_number("seed", seed, 0)
     )

@@ -91,8 +91,7 @@ def _block_moments(block: Block) -> list[Moments]:
     centred -= shift[:, None]
     squares = np.square(centred, out=centred) @ block.weights
     if np.isnan(squares).any():
-        whole = Block(np.ascontiguousarray(block.columns), block.weights)
-        return [group_moments(whole, np.zeros(len(block), np.int64), 1)]
+        return [group_moments(block.contiguous(), np.zeros(len(block), np.int64), 1)]
     present = np.full((1, len(origin)), mass)
     return [Moments(np.array([mass]), present, (origin + shift)[None], squares[None])]
 

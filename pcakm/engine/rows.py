@@ -11,8 +11,9 @@ from pcakm.engine.threads import run_all
 
 Sums = TypeVar("Sums")
 
-STRETCH_WORK = 2**23
-PIECE_CELLS = 2**17  # a piece and its temporary copies stay in the processor's cache
+STRETCH_WORK = 2**23  # multiplications: about a millisecond, ten times the cost of a task
+PIECE_VALUES = 2**17  # a piece and its temporary copies stay in the processor's cache
+_LEAST_ROWS = 256  # numpy's loops are slow to start, so they should not be short
 
 
 class Rows(Protocol):
@@ -46,6 +47,10 @@ class Block:
     def take(self, positions: Ints) -> "Block":
         return Block(self.columns.take(positions, axis=1), self.weights[positions])
 
+    def contiguous(self) -> "Block":
+        """A piece as kernels need it."""
+        return Block(np.ascontiguousarray(self.columns), self.weights, self.start)
+
     def leading(self, width: int) -> "Block":
         """The first `width` columns, without a copy."""
         return Block(self.columns[:width], self.weights, self.start)
@@ -67,24 +72,28 @@ def stretches(rows: int, work_per_row: int) -> list[range]:
     return [range(rows * part // count, rows * (part + 1) // count) for part in range(count)]
 
 
+def spans(rows: int, width: int, least: int = _LEAST_ROWS) -> list[slice]:
+    """Runs of `least` rows or more that are small enough to stay in the processor's cache."""
+    size = max(least, PIECE_VALUES // width)
+    return [slice(start, start + size) for start in range(0, max(rows, 1), size)]
+
+
 @dataclass(frozen=True)
 class _Pieces:
     block: Block
-    size: int
+    least: int
 
     def map(self, task: Callable[[Block], Sums]) -> list[Sums]:
-        def on_piece(start: int) -> Sums:
-            rows = slice(start, start + self.size)
-            return task(Block(self.block.columns[:, rows], self.block.weights[rows], start))
+        columns, weights, start = self.block.columns, self.block.weights, self.block.start
+        return run_all(
+            lambda span: task(Block(columns[:, span], weights[span], start + span.start)),
+            spans(len(weights), len(columns), self.least),
+        )
 
-        return run_all(on_piece, range(0, max(len(self.block), 1), self.size))
 
-
-def pieces(rows: Rows, least: int = 256) -> Rows:
+def pieces(rows: Rows, least: int = _LEAST_ROWS) -> Rows:
     """Share a large block among the threads, in pieces of `least` rows or more.
 
     The pieces are views and so not contiguous: they suit numpy, not kernels.
     """
-    if not isinstance(rows, Block):
-        return rows
-    return _Pieces(rows, max(least, PIECE_CELLS // len(rows.columns)))
+    return _Pieces(rows, least) if isinstance(rows, Block) else rows

@@ -5,14 +5,18 @@ from functools import partial
 
 import numpy as np
 
-from pcakm.engine.arrays import Floats, Ints
+from pcakm.engine.arrays import Floats, Ints, Mask
 from pcakm.engine.kernels.draws import fill_uniform, stream
+from pcakm.engine.kernels.sums import fill_keys
 from pcakm.engine.moments import Moments, table_moments
-from pcakm.engine.rows import Block, Rows, pieces, stack
+from pcakm.engine.rows import Block, Rows, pieces, spans, stack
 from pcakm.engine.space import Space
 
 _FEW_DISTINCT = 2048  # a sample with no more distinct rows suggests a table of counts
-_REORDER_CELLS = 2**22  # above this, a canonical order is not worth a second copy
+_REORDER_VALUES = 2**22  # above this, a canonical order is not worth a second copy
+# A sample of the most rows misjudges a sum of squares by about 0.3%. A wide table holds fewer.
+_MOST_ROWS, _FEWEST_ROWS, _HELD_VALUES = 2**17, 2**13, 2**26
+_GAP_KEY = -0.37  # where a gap counts as lying, with a column's range as 0 to 1
 
 
 @dataclass(frozen=True)
@@ -31,7 +35,7 @@ class Sampled:
 
 def held_rows(width: int) -> int:
     """The most rows of `width` columns that are held whole, and the size of a sample."""
-    return min(2**17, max(2**13, 2**26 // width))
+    return min(_MOST_ROWS, max(_FEWEST_ROWS, _HELD_VALUES // width))
 
 
 def every_row(rows: Rows) -> Block:
@@ -40,15 +44,16 @@ def every_row(rows: Rows) -> Block:
 
 
 def sampled(rows: Rows, count: int, moments: Moments, space: Space, seed: int) -> Sampled:
-    """The held `rows`, whose `moments` are given, in `space`. One pass, or two for counts."""
-    view = space.view(rows)
-    if isinstance(view, Block):
-        return Sampled(view, view, count)
+    """The `rows`, whose `moments` are given, in `space`. One pass, or two for counts."""
+    if isinstance(rows, Block):
+        positions, weights = _first_copies(rows)
+        whole = Block(space.project(rows.columns, positions), weights)
+        return Sampled(whole, whole, count)
     draw = partial(_draw, moments, space.scale, held_rows(len(space.origin)), seed)
     sample = distinct(stack(rows.map(draw)))
     if len(sample) <= _FEW_DISTINCT:
         return sampled(distinct(stack(rows.map(distinct))), count, moments, space, seed)
-    return Sampled(view, Block(space.project(sample.columns), sample.weights), count)
+    return Sampled(space.view(rows), Block(space.project(sample.columns), sample.weights), count)
 
 
 def thin(block: Block, size: int, seed: int) -> Block:
@@ -109,44 +114,44 @@ def distinct(block: Block) -> Block:
 
     That makes counts and repeated rows the very same input to all that follows. Gaps are equal.
     """
+    positions, weights = _first_copies(block)
+    return block if positions is None else Block(block.columns.take(positions, axis=1), weights)
+
+
+def _first_copies(block: Block) -> tuple[Ints | None, Floats]:
+    """Where one copy of each distinct row is, or None to keep all as they are, and its weight."""
     if len(block) < 2:
-        return block
-    low = block.columns.min(axis=1)
-    if np.isnan(low).any():
-        return _distinct_with_gaps(block)
-    span = block.columns.max(axis=1) - low
-    slopes = (2 + np.sin(np.arange(len(low)) ** 2 + 1.0)) / np.where(span > 0, span, 1)
-    keys = np.zeros(len(block))
-    step = max(1, 2**17 // len(block))
-    for begin in range(0, len(low), step):  # not a matrix product: equal rows must round alike
-        part = slice(begin, begin + step)
-        keys += ((block.columns[part] - low[part, None]) * slopes[part, None]).sum(axis=0)
+        return None, block.weights
+    keys = _keys(block.columns)
     order = np.argsort(keys)
-    tied = np.flatnonzero(np.diff(keys[order]) == 0)
+    ordered = keys[order]
+    tied = np.flatnonzero(ordered[1:] == ordered[:-1])
     if not len(tied):
-        return block if block.columns.size > _REORDER_CELLS else block.take(order)
+        large = block.columns.size > _REORDER_VALUES
+        return (None, block.weights) if large else (order, block.weights[order])
     same = _equal_rows(block, order[tied], order[tied + 1])
     if not same.all():  # different rows share a key, so their copies may be interleaved
         order = np.lexsort((*block.columns, keys))
         same = _equal_rows(block, order[tied], order[tied + 1])
     firsts = np.delete(np.arange(len(block)), tied[same] + 1)
-    weights = np.add.reduceat(block.weights[order], firsts)
-    return Block(block.columns.take(order[firsts], axis=1), weights)
+    return order[firsts], np.add.reduceat(block.weights[order], firsts)
 
 
-def _distinct_with_gaps(block: Block) -> Block:
-    """A value beyond each column's range stands in for its gaps while rows are compared."""
-    low, high = (end.reduce(block.columns, axis=1, keepdims=True) for end in (np.fmin, np.fmax))
-    beyond = np.nan_to_num(np.where(high > low, 2 * high - low, 2 * np.abs(high) + 1))
-    beyond = np.maximum(beyond, np.nan_to_num(np.nextafter(high, np.inf)))
-    merged = distinct(
-        Block(np.where(np.isnan(block.columns), beyond, block.columns), block.weights)
-    )
-    return Block(np.where(merged.columns == beyond, np.nan, merged.columns), merged.weights)
+def _keys(columns: Floats) -> Floats:
+    """Each row's place along a direction on which different rows seldom tie."""
+    low, high = np.fmin.reduce(columns, axis=1), np.fmax.reduce(columns, axis=1)
+    ranges, slopes = np.where(high > low, high - low, 1), 2 + np.sin(np.arange(len(low)) ** 2 + 1.0)
+    keys = np.empty(columns.shape[1])
+    fill_keys(np.ascontiguousarray(columns), low, slopes / ranges, slopes * _GAP_KEY, keys)
+    return keys
 
 
-def _equal_rows(block: Block, first: Ints, second: Ints) -> np.ndarray:
-    return (block.columns.take(first, axis=1) == block.columns.take(second, axis=1)).all(axis=0)
+def _equal_rows(block: Block, first: Ints, second: Ints) -> Mask:
+    def equal(span: slice) -> Mask:
+        one, other = (block.columns.take(rows[span], axis=1) for rows in (first, second))
+        return ((one == other) | (np.isnan(one) & np.isnan(other))).all(axis=0)
+
+    return np.concatenate([equal(span) for span in spans(len(first), len(block.columns))])
 
 
 def _itself(block: Block) -> Block:

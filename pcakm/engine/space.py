@@ -6,10 +6,11 @@ from functools import partial
 
 import numpy as np
 
-from pcakm.engine.arrays import Floats
+from pcakm.engine.arrays import Floats, Ints
 from pcakm.engine.assigner import Record
 from pcakm.engine.moments import Moments
-from pcakm.engine.rows import Block, Rows, Sums, pieces
+from pcakm.engine.rows import Block, Rows, Sums, spans
+from pcakm.engine.threads import run_all
 
 _FAR = 1e3  # a column this many deviations from zero starts to cost sums their precision
 
@@ -22,22 +23,25 @@ class Space:
     scale: Floats
     basis: Floats | None = None
 
-    def project(self, columns: Floats) -> Floats:
-        """The coordinates of rows stored by column."""
+    def project(self, columns: Floats, rows: Ints | None = None) -> Floats:
+        """The coordinates of rows stored by column: all of them, or those at `rows`."""
         if self.basis is None and not self.origin.any() and (self.scale == 1).all():
-            return np.ascontiguousarray(columns)
-        out = np.empty((self.width, columns.shape[1]))
+            return np.ascontiguousarray(columns) if rows is None else columns.take(rows, axis=1)
+        out = np.empty((self.width, columns.shape[1] if rows is None else len(rows)))
         basis = None if self.basis is None else (self.basis / self.scale[:, None]).T
 
-        def fill(piece: Block) -> None:
-            centred = piece.columns - self.origin[:, None]
-            place = out[:, piece.start : piece.start + len(piece)]
-            if basis is None:
-                np.divide(centred, self.scale[:, None], out=place)
+        def fill(span: slice) -> None:
+            if rows is None:
+                centred = columns[:, span] - self.origin[:, None]
             else:
-                np.matmul(basis, centred, out=place)
+                centred = columns.take(rows[span], axis=1)
+                centred -= self.origin[:, None]
+            if basis is None:
+                np.divide(centred, self.scale[:, None], out=out[:, span])
+            else:
+                np.matmul(basis, centred, out=out[:, span])
 
-        pieces(Block(columns, np.empty(columns.shape[1]))).map(fill)
+        run_all(fill, spans(out.shape[1], len(columns)))
         return out
 
     def restore(self, points: Floats) -> Floats:

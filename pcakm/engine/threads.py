@@ -8,7 +8,7 @@ import functools
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
@@ -19,7 +19,7 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 BAR: dict[str, Any] = {"delay": 1.0, "leave": False, "miniters": 0}  # none for under a second
-_LONG_WORK = 1e8  # multiplications
+_LONG_WORK = 1e8  # multiplications; a shorter call ends before anyone would press Ctrl-C
 
 _worker = threading.local()
 _blas_lock = threading.Lock()
@@ -28,8 +28,25 @@ _blas_holders: list[Any] = []
 
 def thread_count() -> int:
     """The usable cores, capped by `NUMBA_NUM_THREADS` and `OMP_NUM_THREADS`."""
-    cap = os.environ.get("OMP_NUM_THREADS", "")
-    return max(1, min(config.NUMBA_NUM_THREADS, int(cap) if cap.isdigit() else sys.maxsize))
+    cap = _own_environment().get("OMP_NUM_THREADS", "").split(",")[0].strip()
+    return min(config.NUMBA_NUM_THREADS, (cap.isdecimal() and int(cap)) or sys.maxsize)
+
+
+def _own_environment() -> Mapping[str, str]:
+    """A Dask cluster leaves the caps that it means for its workers in this process's environment.
+
+    They come with MALLOC_TRIM_THRESHOLD_. The environment at the process's start is free of them.
+    """
+    if "distributed" not in sys.modules or "MALLOC_TRIM_THRESHOLD_" not in os.environ:
+        return os.environ
+    return os.environ if os.environ.get("OMP_NUM_THREADS") != "1" else _first_environment()
+
+
+@functools.cache
+def _first_environment() -> Mapping[str, str]:
+    import psutil
+
+    return psutil.Process().environ()
 
 
 def run_all(

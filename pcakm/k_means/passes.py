@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from pcakm.engine.arrays import Floats, Labels
+from pcakm.engine.moments import Moments, merge
 from pcakm.engine.rows import Block, stack
 from pcakm.engine.sample import Sampled
 from pcakm.engine.threads import turns
@@ -56,15 +57,17 @@ def _step(plans: list[tuple[Floats, float]], block: Block) -> list[_Part]:
 def _round(parts: tuple[_Part, ...], tolerance: float) -> Round:
     """Pool the blocks' clusters, and sweep all their borders as one."""
     partitions, borders, labels = zip(*parts, strict=True)
-    before = partitions[0].centres
-    shares = np.array([each.masses for each in partitions])
-    offsets, masses = np.array([each.means for each in partitions]) - before, shares.sum(axis=0)
-    shifts = np.einsum("bk,bkd->kd", shares / np.where(masses > 0, masses, 1), offsets)
-    between = np.sum(shares * np.square(offsets - shifts).sum(axis=2))
-    cost = float(between + sum(each.cost for each in partitions))
-    partition = Partition(before, before + shifts, masses, cost)
-    gain = float(masses @ np.square(shifts).sum(axis=1))
+    pooled, before = merge([_of_means(each) for each in partitions]), partitions[0].centres
+    cost = float(pooled.squares.sum() + sum(each.cost for each in partitions))
+    partition = Partition(before, pooled.means, pooled.masses, cost)
+    gain = float(pooled.masses @ np.square(pooled.means - before).sum(axis=1))
     border = Clusters(stack(list(borders)), partition.means)
-    border.labels, border.masses = np.concatenate(labels), masses.copy()
+    border.labels, border.masses = np.concatenate(labels), pooled.masses.copy()
     more = border.settle(np.arange(len(border.block)), tolerance * cost)
     return Round(partition, border.centres, cost - more, gain + more, gain <= tolerance * cost)
+
+
+def _of_means(partition: Partition) -> Moments:
+    """The moments that the clusters would have with every row at its cluster's mean."""
+    zeros = np.zeros_like(partition.means)
+    return Moments(partition.masses, zeros + partition.masses[:, None], partition.means, zeros)

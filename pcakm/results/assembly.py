@@ -2,21 +2,23 @@
 
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from pcakm.engine.arrays import Floats, Ints, Mask
+from pcakm.engine.arrays import Floats, Ints
 from pcakm.engine.assigner import Assigner
 from pcakm.engine.moments import Moments, group_moments, merge
-from pcakm.engine.rows import Block
+from pcakm.engine.rows import Block, pieces
 from pcakm.engine.space import Space
 from pcakm.results.fitted import Fitted, Labeller
 from pcakm.results.model import Model
 from pcakm.results.sums import split_squares
 from pcakm.table.encoding import Encoding
-from pcakm.table.source import Part
 from pcakm.table.table import Table
+
+_ROWS_PER_CLUSTER = 128  # in a piece, so that its clusters' moments are small beside it
 
 
 def shared_fields(
@@ -28,8 +30,8 @@ def shared_fields(
     """
     model = Model(table.encoding.into(space), assigner, np.arange(assigner.k))
     fitted = Fitted(table, Labeller(model, labels))
-    parts = table.map_parts(partial(_measure, fitted.labeller))
-    clusters, in_space = map(merge, zip(*parts, strict=True))
+    parts = table.map_values(partial(_measure, fitted.labeller))
+    clusters, in_space = map(merge, zip(*chain.from_iterable(parts), strict=True))
     divisors = _divisors(model.encoding, clusters)
     within, between = split_squares(in_space, divisors, table.intake.weight_unit)
     if labels is None:
@@ -50,9 +52,12 @@ def shared_fields(
     }
 
 
-def _measure(
-    labeller: Labeller, part: Part, block: Block, used: Mask | None
-) -> tuple[Moments, Moments]:
+def _measure(labeller: Labeller, block: Block) -> list[tuple[Moments, Moments]]:
+    least = _ROWS_PER_CLUSTER * labeller.model.assigner.k
+    return pieces(block, least).map(lambda piece: _measure_piece(labeller, piece.contiguous()))
+
+
+def _measure_piece(labeller: Labeller, block: Block) -> tuple[Moments, Moments]:
     """Each cluster's moments in the user's units, and those from which its sums of squares come."""
     encoding, k = labeller.model.encoding, labeller.model.assigner.k
     features = encoding.features(block.columns)

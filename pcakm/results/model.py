@@ -9,6 +9,8 @@ import pandas as pd
 
 from pcakm.engine.arrays import Floats, Ints, Mask
 from pcakm.engine.assigner import Assigner
+from pcakm.engine.rows import spans
+from pcakm.engine.threads import run_all
 from pcakm.table.encoding import Encoding
 from pcakm.table.names import unused_name
 from pcakm.table.source import Part
@@ -30,7 +32,11 @@ class Model:
 
     def assign(self, values: Floats) -> Ints:
         """The cluster, from 0, of each row of values in the user's units."""
-        return self.assign_points(self.encoding.points(values))
+
+        def on_piece(span: slice) -> Ints:
+            return self.assign_points(self.encoding.points(values[:, span]))
+
+        return np.concatenate(run_all(on_piece, spans(values.shape[1], self.encoding.width)))
 
     def assign_points(self, points: Floats) -> Ints:
         return np.argsort(self.order)[self.assigner.assign(points)]

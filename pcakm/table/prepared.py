@@ -14,6 +14,10 @@ from pcakm.table.reading import read_table
 from pcakm.table.selection import Selection
 from pcakm.table.table import Table
 
+# Merging repeats makes the components' last digits independent of row order, but on a longer table
+# it costs more than the PCA does. A fit merges them in any case, as it projects the rows.
+_MERGED_ROWS = 5000
+
 
 @dataclass(frozen=True)
 class Prepared:
@@ -24,8 +28,8 @@ class Prepared:
     moments: Moments
 
     @classmethod
-    def of(cls, table: Table, hold_up_to: int = 0, merge: bool = True) -> "Prepared":
-        """Hold at least `hold_up_to` rows whole and, if `merge`, merge their repeats."""
+    def of(cls, table: Table, hold_up_to: int = 0) -> "Prepared":
+        """Hold at least `hold_up_to` rows whole."""
         encoding, count = table.encoding, table.intake.used
         width = encoding.width if encoding.imputer else len(encoding.variables)
         limit = max(held_rows(width), hold_up_to)
@@ -36,7 +40,7 @@ class Prepared:
         )
         rows: Rows = table
         if count <= limit:
-            rows = distinct(every_row(table)) if merge else every_row(table)
+            rows = distinct(every_row(table)) if count <= _MERGED_ROWS else every_row(table)
         return cls(table, rows, table_moments(rows))
 
     def space(self, scale: bool) -> Space:

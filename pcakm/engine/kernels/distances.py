@@ -7,11 +7,11 @@ exactly as R does.
 import numpy as np
 
 from pcakm.engine.arrays import Floats, Ints
-from pcakm.engine.jit import kernel
+from pcakm.engine.jit import kernel, routine
 from pcakm.engine.kernels.lanes import LANES, Lanes, less, load, repeat, store, where
 
 
-@kernel
+@routine
 def distance_pair(columns: Floats, start: int, centres: Floats, c: int) -> tuple[Lanes, Lanes]:
     """The squared distances of the rows from `start` on to centre `c`, and to the next if any.
 
@@ -27,7 +27,7 @@ def distance_pair(columns: Floats, start: int, centres: Floats, c: int) -> tuple
     return to_this, to_following
 
 
-@kernel
+@routine
 def nearest_two(columns: Floats, start: int, centres: Floats) -> tuple[Lanes, Lanes, Lanes]:
     """Each row's nearest centre, the earlier on a tie, and its two least squared distances."""
     label = repeat(0.0)

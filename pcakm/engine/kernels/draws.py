@@ -3,10 +3,10 @@
 import numpy as np
 
 from pcakm.engine.arrays import Floats, Ints
-from pcakm.engine.jit import kernel
+from pcakm.engine.jit import kernel, routine
 
 
-@kernel
+@routine
 def uniform(state: Ints) -> float:
     """Advance the counter `state[0]`, and hash it into [0, 1) with SplitMix64."""
     state[0] += 1

@@ -1,4 +1,4 @@
-"""Sums over the rows of each cluster."""
+"""Sums over the rows of each cluster, and along each row."""
 
 import numpy as np
 
@@ -43,7 +43,23 @@ def cluster_means(columns: Floats, weights: Floats, labels: Ints, k: int) -> tup
 @kernel
 def add_squares(columns: Floats, weights: Floats, labels: Ints, means: Floats, out: Floats) -> None:
     """Add to `out` each cluster's weighted squared deviations from its mean, column by column."""
-    for d in range(len(columns)):
+    width = len(columns)
+    for d in range(0, width, 4):
         for i in range(len(labels)):
-            own = np.uint64(labels[i])
-            out[own, d] += weights[i] * (columns[d, i] - means[own, d]) ** 2
+            own, weight = np.uint64(labels[i]), weights[i]
+            for step in range(4):
+                if d + step < width:
+                    offset = columns[d + step, i] - means[own, d + step]
+                    out[own, d + step] += weight * (offset * offset)
+
+
+@kernel
+def fill_keys(columns: Floats, origin: Floats, slopes: Floats, gaps: Floats, keys: Floats) -> None:
+    """Project each row on `slopes`. Unlike in a matrix product, equal rows round alike."""
+    for i in range(len(keys)):
+        keys[i] = 0.0
+    for d in range(len(columns)):
+        low, slope, gap = origin[d], slopes[d], gaps[d]
+        for i in range(len(keys)):
+            term = (columns[d, i] - low) * slope
+            keys[i] += term if term == term else gap

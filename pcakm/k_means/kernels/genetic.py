@@ -9,7 +9,7 @@ random swap (Fränti 2018) of one of a parent's centres for new ones.
 import numpy as np
 
 from pcakm.engine.arrays import Floats, Ints, Labels
-from pcakm.engine.jit import kernel
+from pcakm.engine.jit import kernel, routine
 from pcakm.engine.kernels.draws import uniform
 from pcakm.k_means.kernels.hartigan import sweep
 from pcakm.k_means.kernels.lloyd import lloyd_step, restart
@@ -88,7 +88,7 @@ def evolve(
     return improved
 
 
-@kernel
+@routine
 def _copy(centres: Floats, out: Floats) -> None:
     # Slice assignment would take seconds longer to compile.
     for c in range(len(centres)):
@@ -96,7 +96,7 @@ def _copy(centres: Floats, out: Floats) -> None:
             out[c, d] = centres[c, d]
 
 
-@kernel
+@routine
 def _apart(first: Floats, a: int, second: Floats, b: int) -> float:
     total = 0.0
     for d in range(first.shape[1]):
@@ -145,7 +145,7 @@ def _merge_down(centres: Floats, masses: Floats, labels: Labels, k: int) -> None
         labels[i] = renamed[np.uint64(labels[i])]
 
 
-@kernel
+@routine
 def _admit(child: Floats, masses: Floats, cost: float, population: Floats, costs: Floats) -> None:
     """Let `child` replace a worse member of its own niche or, in a new niche, the worst one."""
     place = len(costs) - 1

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pcakm.engine.arrays import Floats, Labels
-from pcakm.engine.jit import kernel
+from pcakm.engine.jit import kernel, routine
 from pcakm.engine.kernels.distances import nearest_two
 from pcakm.engine.kernels.lanes import LANES, equal, first, lane, less, load, repeat, store, total
 
@@ -61,7 +61,7 @@ def lloyd_step(
     return max(total(squares) - gain, 0.0), gain
 
 
-@kernel
+@routine
 def restart(labels: Labels, masses: Floats) -> None:
     """Forget the clusters, so that the next step may start from any centres."""
     for i in range(len(labels)):
