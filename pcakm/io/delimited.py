@@ -28,8 +28,9 @@ _ENCODINGS = (
 _WIDE = 100  # columns; pandas is faster reading a narrower table in chunks
 _NO_MARK = "\x01"  # as the decimal mark, it leaves all but whole numbers as text
 _MARK_ROWS = 20  # nearly always enough to show the decimal mark
-_PANDAS = tuple(map(int, pd.__version__.split(".")[:2]))
-_EXACT = {"float_precision": "round_trip"} if _PANDAS < (3, 1) else {}  # or digits are lost
+# Before 3.1, pandas loses digits unless told not to, and misses a long row that starts a chunk.
+_IS_OLD = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
+_CAREFUL = {"float_precision": "round_trip", "low_memory": False} if _IS_OLD else {}
 
 
 def read_delimited(
@@ -50,15 +51,16 @@ def read_delimited(
     layout = find_layout(head, header, "line", missing)
     first = {line: cells for line, cells in head.items() if line >= layout.start and cells}
     width = max(len(layout.names), *map(len, first.values()))
-    below = len("".join(lines[: layout.start - 1]).encode())
     # Given the file itself, pandas parses it on several threads.
     plain = layout.start == 2 and len(head[1]) == width and data == saved and path.is_file()
-    body = _Body(data, below, sep, layout, width, path if plain else None)
+    body = _Body(data, lines, sep, layout, width, path if plain else None)
     mark = DecimalMark(decimal, point_is_usual=sep in ", ")
-    _observe(mark, dict(list(first.items())[:_MARK_ROWS]), layout, missing)
+    decimals = _observe(mark, dict(list(first.items())[:_MARK_ROWS]), layout, missing)
+    codes = body.scan.code_columns() if len(decimals | layout.worded) < width else None
+    padded = not layout.worded or body.scan.is_padded()  # without words, it is not worth asking
     for tried in mark.known or _NO_MARK, _NO_MARK:  # later rows may overturn a usual point
-        frame, short = body.rows(tried, missing)
-        table, kept = tidied(frame, layout, mark, missing, short, body.scan.padded)
+        frame, short = body.rows(tried, missing, codes)
+        table, kept = tidied(frame, layout, mark, missing, short, padded)
         if tried in (mark.settled(), _NO_MARK):
             break
 
@@ -91,7 +93,9 @@ def _as_utf8(saved: bytes, path: Path, encoding: str) -> bytes:
     return data.rstrip(b"\r\n") if data.endswith((b"\n\n", b"\n\r\n")) else data
 
 
-def _observe(mark: DecimalMark, rows: Rows, layout: Layout, missing: Collection[str]) -> None:
+def _observe(mark: DecimalMark, rows: Rows, layout: Layout, missing: Collection[str]) -> set[int]:
+    """Show `mark` the first numbers, and return the columns that have more than digits."""
+    decimals = set()
     for place in layout.numeric:
         column = {
             line: cells[place]
@@ -100,16 +104,21 @@ def _observe(mark: DecimalMark, rows: Rows, layout: Layout, missing: Collection[
         }
         if not any(map(is_word, column.values())):
             mark.observe(column.items())
+            if not all(text.lstrip("+").isdigit() for text in column.values()):
+                decimals.add(place)
+    return decimals
 
 
 class _Body:
-    """The lines below the header, which start at byte `below` of the data."""
+    """The lines below the header."""
 
     def __init__(
-        self, data: bytes, below: int, sep: str, layout: Layout, width: int, path: Path | None
+        self, data: bytes, head: list[str], sep: str, layout: Layout, width: int, path: Path | None
     ) -> None:
+        below = len("".join(head[: layout.start - 1]).encode())
         self._data, self._path = memoryview(data)[below:], path
         self._sep, self._layout, self._width = sep, layout, width
+        self._spaced = any(sep + ' "' in line or '  "' in line for line in head)  # as in a, "b"
         self.scan = Scan(data, below - 1, sep) if below else Scan(b"\n" + data, 0, sep)
         self.starts = pd.Index([])  # the line on which each record begins
 
@@ -124,28 +133,28 @@ class _Body:
                 names=range(self._width),
                 compression=None,
                 skip_blank_lines=False,
-                skipinitialspace=self.scan.spaced_quotes,
+                skipinitialspace=self._spaced,
                 keep_default_na=False,
-                low_memory=self._width < _WIDE,
-                **_EXACT,
-                **options,
+                **{"low_memory": self._width < _WIDE} | _CAREFUL | options,
             )
         except pd.errors.ParserError as error:
             raise records.open_quote(max(self._checked_rows())) from error
 
-    def rows(self, decimal: str, missing: Collection[str]) -> tuple[pd.DataFrame, Rows]:
+    def rows(
+        self, decimal: str, missing: Collection[str], codes: set[int] | None
+    ) -> tuple[pd.DataFrame, Rows]:
         """The rows that are not empty, by line, and the cells of those that are short or empty."""
         gaps = [*GAPS, *missing]
-        codes = self.scan.code_columns()
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             texts = dict.fromkeys((codes or set()) - self._layout.worded, str) or None
             frame = self.parse(decimal=decimal, na_values=gaps, dtype=texts)
         # Where a row takes several lines, a line does not show which column a code is in.
-        unsure = codes is not None and self.scan.lines != len(frame)
+        line_each = self.scan.has_lines(len(frame))
+        unsure = codes is not None and not line_each
         if again := [place for place, column in frame.items() if _needs_text(column, unsure)]:
             frame[again] = self.parse(usecols=again, dtype=str, na_values=gaps)
         start, names = self._layout.start, self._layout.names
-        if self._is_regular(frame):
+        if line_each and self._is_regular(frame):
             frame.index = self.starts = pd.RangeIndex(start, start + len(frame))
             return frame, {}
         odd = self._checked_rows()
@@ -157,17 +166,17 @@ class _Body:
         return frame.drop([line for line in self.starts if odd[line] == []]), short
 
     def _is_regular(self, frame: pd.DataFrame) -> bool:
-        """Whether each line is one row, with a cell for each name and something in one of them."""
-        counts = len(frame), len(frame) * (self._width - 1)
-        if self._sep == " " or (self.scan.lines, self.scan.separators) != counts:
+        """Whether each row has a cell for each name, no more, and something in one of them."""
+        extra = range(len(self._layout.names), self._width)
+        if self._sep == " " or any(frame[place].notna().any() for place in extra):
             return False
-        if any(frame[place].notna().any() for place in range(len(self._layout.names), self._width)):
-            return False
-        empty = np.ones(len(frame), bool)
+        empty = pd.isna(frame[self._width - 1].array)
+        if not empty.any():  # a short or empty row would end in a gap
+            return True
         for _, column in frame.items():
-            empty &= pd.isna(column.array)
+            empty = empty & pd.isna(column.array)
             if not empty.any():
-                return True
+                return self.scan.separators() == len(frame) * (self._width - 1)
         return False
 
     def _checked_rows(self) -> dict[int, list[str] | None]:

@@ -1,4 +1,6 @@
-"""Learns from the bytes of delimited text what parsing would hide, at a fraction of its cost."""
+"""Learns from the bytes of delimited text what parsing hides, at a fraction of its cost."""
+
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,62 +10,78 @@ from pcakm.table.numerals import is_digit_code
 
 _PIECE = 2**18  # bytes that stay in the processor's cache
 _CODE_LINES = 200  # enough to find a column that has one in 30 of a file's leading zeros
-_QUOTE, _NEWLINE, _SPACE, _ZERO, _PLUS = b'"\n 0+'
+_QUOTE, _NEWLINE, _SPACE, _ZERO = b'"\n 0'
 
 
 class Scan:
-    """The lines, separators, padding and leading zeros in `data`, from the line end at `start`."""
+    """The rows in `data`, which follow the line end at byte `start`."""
 
     def __init__(self, data: bytes, start: int, sep: str) -> None:
-        self._data, self._sep, self._bytes = data, sep, np.frombuffer(data, np.uint8)
-        self.lines = -data.endswith(b"\n")
-        self.separators = 0  # outside quotes
-        self.spaced_quotes = False  # whether a space comes between a separator and a quote
-        self.padded = not data.isascii() or (sep != "\t" and b"\t" in data) or data[-1:] == b" "
-        self._in_quotes = False
-        leads = []
-        for place in range(start, len(data), _PIECE):
-            piece = self._bytes[place : place + _PIECE + 2]
-            quoted, spaced, signed = (data.find(c, place, place + len(piece)) >= 0 for c in b'" +')
-            separators = piece == ord(sep)
-            edges = separators | (piece <= _QUOTE)
-            self.lines += int(np.count_nonzero(piece[:_PIECE] == _NEWLINE))
-            self.separators += int(np.count_nonzero(separators[:_PIECE]))
-            if quoted or self._in_quotes:
-                self.separators -= self._quoted(separators[:_PIECE], piece[:_PIECE] == _QUOTE)
-            here, after = piece[1:-1], piece[2:]
-            if spaced and (padding := (here == _SPACE) & (edges[:-2] | edges[2:])).any():
-                self.padded = True
-                self.spaced_quotes |= bool((padding & edges[:-2] & (after == _QUOTE)).any())
-            lead = (here == _ZERO) | (here == _PLUS) if signed else here == _ZERO
-            lead &= edges[:-2]
-            lead &= after - _ZERO < 10
-            leads.append(lead.nonzero()[0] + place + 1)
-        self._leads = np.concatenate(leads)
+        self._data, self._start, self._sep = data, start, sep
+        self._bytes = np.frombuffer(data, np.uint8)
 
-    def _quoted(self, marked: NDArray[np.bool_], quotes: NDArray[np.bool_]) -> int:
-        """How many marked bytes follow an odd number of quotes, found eight at a time."""
-        odd = np.packbits(quotes)
-        for shift in 1, 2, 4:
-            odd ^= odd >> shift
-        carried = np.bitwise_xor.accumulate(odd & 1) ^ np.uint8(self._in_quotes)
-        self._in_quotes = bool(carried[-1])
-        odd ^= (carried ^ (odd & 1)) * np.uint8(255)
-        return int(np.count_nonzero(np.unpackbits(odd & np.packbits(marked))))
+    def has_lines(self, rows: int) -> bool:
+        """Whether each of so many rows is one line, which only a quoted line end can prevent."""
+        if not self._has(b'"'):
+            return True
+        ends = sum(np.count_nonzero(piece == _NEWLINE) for _, piece in self._pieces())
+        return bool(ends - self._data.endswith(b"\n") == rows)
+
+    def separators(self) -> int:
+        """How many stand outside quotes. Bits are packed, to follow eight bytes at a time."""
+        count, within, quoted = 0, np.uint8(0), self._has(b'"')
+        for _, piece in self._pieces():
+            marked = piece == ord(self._sep)
+            if quoted:
+                odd = np.packbits(piece == _QUOTE)  # becomes: the quotes so far are odd in number
+                for shift in 1, 2, 4:
+                    odd ^= odd >> shift
+                carried = np.bitwise_xor.accumulate(odd & 1) ^ within
+                odd ^= (carried ^ (odd & 1)) * np.uint8(255)
+                marked, within = np.unpackbits(np.packbits(marked) & ~odd), carried[-1]
+            count += int(np.count_nonzero(marked))
+        return count
+
+    def is_padded(self) -> bool:
+        """Whether a cell may begin or end with white space."""
+        if not self._data.isascii() or (self._sep != "\t" and self._has(b"\t")):
+            return True
+        for _, piece in self._pieces(overlap=1) if self._has(b" ") else ():
+            spaces, edges = piece == _SPACE, self._edges(piece)
+            if (spaces[1:] & edges[:-1]).any() or (spaces[:-1] & edges[1:]).any():
+                return True
+        return self._data.endswith(b" ")
 
     def code_columns(self) -> set[int] | None:
         """The columns with a cell such as 007, which pandas reads as 7, or None if no cell is."""
-        ends = self._leads + 1
+        found, signed = [], self._has(b"+")
+        for place, piece in self._pieces(overlap=2):
+            here = piece[1:-1]
+            lead = (here == _ZERO) | (here == ord("+")) if signed else here == _ZERO
+            lead &= piece[2:] - _ZERO < 10
+            lead &= self._edges(piece[:-2])
+            found.append(lead.nonzero()[0] + place + 1)
+        starts = ends = np.concatenate(found)
         for _ in range(20):  # a longer run of digits is a code in any case
-            if not (more := self._bytes.take(ends, mode="clip") - _ZERO < 10).any():
+            after = self._bytes.take(ends + 1, mode="clip")
+            if not (more := after - _ZERO < 10).any():
                 break
             ends = ends + more
-        after = self._bytes.take(ends, mode="clip")
-        cells = self._leads[(after <= _QUOTE) | (after == ord(self._sep)) | (after - _ZERO < 10)]
-        columns = set()
+        cells, columns = starts[more | self._edges(after)], set()
         for place in cells[:: len(cells) // _CODE_LINES + 1].tolist():
             first, last = self._data.rfind(b"\n", 0, place) + 1, self._data.find(b"\n", place)
             line = self._data[first : last if last > 0 else None].decode().replace("\r", " ")
             _, _, texts = next(records([line], self._sep))
             columns |= {n for n, text in enumerate(texts) if is_digit_code(text.strip())}
         return columns if len(cells) else None
+
+    def _has(self, text: bytes) -> bool:
+        return self._data.find(text, self._start) >= 0
+
+    def _edges(self, piece: NDArray[np.uint8]) -> NDArray[np.bool_]:
+        """The bytes that may border a cell: separators, quotes and white space."""
+        return (piece <= _QUOTE) | (piece == ord(self._sep))
+
+    def _pieces(self, overlap: int = 0) -> Iterator[tuple[int, NDArray[np.uint8]]]:
+        for place in range(self._start, len(self._data), _PIECE):
+            yield place, self._bytes[place : place + _PIECE + overlap]

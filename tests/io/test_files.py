@@ -246,6 +246,11 @@ def test_a_bad_row_far_down_a_long_file(read, row, message):
         read(text + row + "\n1,s,2\n")
 
 
+def test_a_long_row_where_pandas_starts_a_chunk(read):
+    with pytest.raises(InputError, match="line 262146 has 4"):
+        read("a,b,c\n" + "1,2,3\n" * 2**18 + "1,2,3,4\n1,2,3\n")
+
+
 def test_a_word_among_numbers_is_not_taken_for_a_gap(read):
     found = read("a;b\n" + "1,5;2\n2,5;3\n" * 5 + "n.d.;4\n")
     with pytest.raises(InputError, match=r"Column 'a' holds numbers, but 'n\.d\.'"):
