@@ -1,6 +1,7 @@
 """The verbs that scale and decompose a table."""
 
 import warnings
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -13,6 +14,7 @@ from pcakm.engine.rows import Block
 from pcakm.engine.space import Space, standard_space
 from pcakm.errors import InputError, SetAsideWarning
 from pcakm.results.pca import PCAResult
+from pcakm.results.pca_supplementary import supplement
 from pcakm.results.sums import SumsOfSquares, split_squares
 from pcakm.table import limits
 from pcakm.table.alongside import aligned
@@ -51,12 +53,14 @@ def _scaled(encoding: Encoding, space: Space, part: Part) -> pd.DataFrame:
     return pd.DataFrame(values.T, part.frame.index, pd.Index(encoding.variables), copy=False)
 
 
+@limits.within_memory
 def pca(
     data: Any,
     *,
     scale: bool = True,
     columns: Columns = None,
     categories: Categories = False,
+    supplementary: Columns = None,
     weights: Any = None,
     counts: Any = None,
     impute: bool = False,
@@ -66,9 +70,10 @@ def pca(
     """The principal components of the numeric columns, scaled unless `scale` is false.
 
     With `categories`, this is the factor analysis of mixed data (FAMD), and for categories alone
-    it is multiple correspondence analysis (MCA). `seed` serves only the parallel analysis.
+    it is multiple correspondence analysis (MCA). `supplementary` columns, numeric or not, take no
+    part, but are related to the components afterwards. `seed` serves only the parallel analysis.
 
-    In R: `prcomp(x, scale. = TRUE)`, or FactoMineR's `FAMD(x)` and `MCA(x)`.
+    In R: `prcomp(x, scale. = TRUE)`, or FactoMineR's `PCA(x)`, `FAMD(x)` and `MCA(x)`.
 
     >>> import pcakm
     >>> components = pcakm.pca(pcakm.datasets.iris())
@@ -78,12 +83,12 @@ def pca(
     (2, 1)
     """
     scale = limits.flag("scale", scale)
-    selection = Selection(columns, categories, weights, counts, impute, missing)
+    seed = limits.whole_number("seed", seed, 0)
+    selection = Selection(columns, categories, weights, counts, impute, missing, supplementary)
     table = read_for_pca(data, selection, scale).as_numbers(rare_share=0.0)
     prepared = Prepared.of(table)
-    return PCAResult(
-        prepared, prepared.components(scale), scale, limits.whole_number("seed", seed, 0)
-    )
+    result = PCAResult._of(prepared, scale, seed)
+    return replace(result, _supplement=supplement(table, result._components, selection))
 
 
 def sums_of_squares(

@@ -62,10 +62,15 @@ def components_in(space: Space, rows: Rows, moments: Moments) -> Components:
             solve = partial(_from_products, cross_products(rows, space.origin), space.scale)
         basis, singular_values = run_long(solve, width * count**2, "Components")
     basis = np.ascontiguousarray(basis[:, :count])
-    sizes = np.abs(basis)
-    leaders = np.argmax(sizes >= sizes.max(axis=0) * (1 - 1e-9), axis=0)
-    basis *= np.sign(basis[leaders, np.arange(count)])
+    basis *= leading_signs(basis)
     return Components(Space(space.origin, space.scale, basis), singular_values[:count])
+
+
+def leading_signs(axes: Floats) -> Floats:
+    """The sign of each column's value of greatest magnitude; on a tie, of the first of them."""
+    sizes = np.abs(axes)
+    leaders = np.argmax(sizes >= sizes.max(axis=0) * (1 - 1e-9), axis=0)
+    return np.sign(axes[leaders, np.arange(axes.shape[1])])
 
 
 def _direct_rows(width: int) -> float:

@@ -14,7 +14,7 @@ _READINGS = ["not to be trusted", "a pattern, with uncertain borders", "stable",
 PLOT_CAPTIONS = {
     "curves": "Explained variance against the number of clusters. Rings mark each space's k.",
     "criteria": "Information criteria of the models tried. The ring marks the chosen one.",
-    "clusters": "The rows by cluster. Of a long table, a random sample is drawn.",
+    "clusters": "The rows by cluster, in the view that separates the clusters best.",
     "profile": "Cluster means, coloured by their distance from the overall mean.",
     "silhouette": "Silhouette widths: near 1 a row is deep in its cluster, near 0 on a border.",
 }

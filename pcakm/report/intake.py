@@ -8,7 +8,7 @@ from pcakm.table.intake import Intake
 from pcakm.table.names import listed
 from pcakm.table.selection import CATEGORY_ROLES
 
-_NO_WAY_BACK = ("date", "constant", "not chosen", *CATEGORY_ROLES)
+_NO_WAY_BACK = ("date", "constant", "not chosen", "supplementary", *CATEGORY_ROLES)
 
 
 def describe_intake(intake: Intake, encoding: Encoding, scaled: bool) -> str:

@@ -17,10 +17,11 @@ from pcakm.report.r_script import RScript
 from pcakm.results import saving
 from pcakm.results.clusters import Clusters
 from pcakm.results.description.census import Census
-from pcakm.results.drawings import Drawing, drawings
+from pcakm.results.drawings import Drawing, drawings, row_drawings
 from pcakm.results.fitted import Fitted, Labeller
 from pcakm.results.profile import Profile
 from pcakm.results.record import shared_record
+from pcakm.results.shown_rows import View
 from pcakm.table import limits
 from pcakm.table.reading import read_new
 
@@ -69,15 +70,30 @@ class Clustering(Clusters, ABC):
             ],
         )
 
-    def plot(self, kind: str | None = None, ax: "Axes | None" = None) -> Any:
+    def plot(
+        self,
+        kind: str | None = None,
+        ax: "Axes | None" = None,
+        *,
+        components: Any = None,
+        color: Any = None,
+        labels: Any = None,
+        ellipses: bool = False,
+    ) -> Any:
         """Draw the result, on `ax` if given, and return the figure.
 
         Every result draws "clusters", "profile", "silhouette", "scree" and "biplot". A search
-        adds "curves" (its default), "local", "global", "residual", "evidence" and the name of any
-        of its spaces. A mixture adds "criteria".
+        adds "curves", "flow", "local", "global", "residual", "evidence" and the name of any of its
+        spaces. A mixture adds "criteria". The other arguments are those of a PCA's `plot`, and
+        serve "clusters" and "biplot".
         """
-        kinds = self._drawings()
-        return kinds[limits.one_of("kind", kind or self._usual_plot(), kinds)](ax)
+        view = View.of(components, color, labels, ellipses)
+        of_rows = row_drawings(self, view)
+        kinds = self._drawings() | of_rows
+        usual = "clusters" if view.of_rows or view.components else self._usual_plot()
+        kind = limits.one_of("kind", kind or usual, kinds)
+        view.check(kind, of_rows, of_rows)
+        return kinds[kind](ax)
 
     def to_html(self, path: PathLike) -> None:
         """Write a self-contained report: the answer, stability, Table 1, figures and methods."""

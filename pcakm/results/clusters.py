@@ -81,8 +81,7 @@ class Clusters(SumsOfSquares):
     @cached_property
     def pca(self) -> PCAResult:
         """The principal components of the fitted rows, scaled if the fit was."""
-        prepared, scale = self._rows("pca").prepared, self.settings["scale"]
-        return PCAResult(prepared, prepared.components(scale), scale)
+        return PCAResult._of(self._rows("pca").prepared, self.settings["scale"])
 
     def predict(self, new: Any) -> Any:
         """The cluster of each row of another table. Columns are matched by name."""

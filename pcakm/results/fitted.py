@@ -24,6 +24,10 @@ class Labeller:
         """`block` holds values in the user's units."""
         return self.of_points(block, self.model.encoding.points(block.columns))
 
+    def at(self, rows: Block, positions: Ints) -> Ints:
+        """The clusters of some rows, which have these `positions` in the table."""
+        return self.model.assign(rows.columns) if self.given is None else self.given[positions]
+
     def of_points(self, block: Block, points: Floats) -> Ints:
         if self.given is None:
             return self.model.assign_points(points)
@@ -57,8 +61,7 @@ class Fitted:
     def preview(self, size: int) -> tuple[Block, Ints]:
         """All the rows, or a random `size` or so, in the user's units, with their clusters."""
         rows, positions = self.table.preview(size)
-        model, given = self.labeller.model, self.labeller.given
-        return rows, model.assign(rows.columns) if given is None else given[positions]
+        return rows, self.labeller.at(rows, positions)
 
     def points(self, size: int) -> tuple[Block, Ints]:
         """As `preview`, but in the model's space."""

@@ -21,8 +21,18 @@ Values = dict[str, Any]
 
 def pca_script(result: Any) -> RScript:
     """The script that checks a PCA."""
-    given = _data(result._prepared.table, 0) | {"scale": bool(result.scaled)}
-    names = "singular_values", "eigenvalues", "explained", "cumulative", "loadings", "scores"
+    table = result._rows("A check in R")
+    given = _data(table, 0) | {"scale": bool(result.scaled)}
+    names = ["singular_values", "eigenvalues", "explained", "cumulative", "loadings", "scores"]
+    names += ["correlations", "contributions", "cos2"]
+    if result._supplement:
+        own = result._supplement.encoding
+        values = np.hstack(table.source.map(lambda part: own.values(part)[0]))
+        levels = np.array(own.level_counts) if own.levels else None
+        given["supplementary"] = {"columns": list(values), "levels": levels}
+        names.append("supplementary")
+    if len(result.level_coordinates):
+        names.append("level_coordinates")
     return RScript(("pca",), given, claimed(result, *names))
 
 

@@ -16,7 +16,13 @@ from pcakm.table.missing import MissingCodes
 from pcakm.table.names import find_columns, listed
 from pcakm.table.opening import Weighting, is_labelled, open_source
 from pcakm.table.roles import declared_roles, is_code, is_identifier
-from pcakm.table.selection import CATEGORY_ROLES, Selection, asked_for, named_categories
+from pcakm.table.selection import (
+    CATEGORY_ROLES,
+    Selection,
+    asked_for,
+    named_categories,
+    named_supplementary,
+)
 from pcakm.table.source import Source
 from pcakm.table.survey import Survey, survey
 from pcakm.table.table import Table
@@ -43,7 +49,10 @@ def read_table(
     roles = declared_roles(head, as_in_r)
     if weighting.column is not None:
         roles[weighting.column] = "weights"
-    encoding = replace(asked_for(head, roles, selection), missing=missing, answered=answered)
+    apart = named_supplementary(head, selection)
+    roles |= dict.fromkeys(apart, "supplementary")
+    encoding = asked_for(head, roles, selection).without(set(apart))
+    encoding = replace(encoding, missing=missing, answered=answered)
     draft = _Draft(source, weighting, encoding, roles)
 
     choosing = not named and is_labelled(data) and not as_in_r

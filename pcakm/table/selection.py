@@ -30,6 +30,7 @@ class Selection:
     counts: Any = None
     impute: bool = False
     missing: Missing = None
+    supplementary: Columns = None  # they stay out, whatever else names them
 
 
 def asked_for(head: pd.DataFrame, roles: dict[Hashable, str], selection: Selection) -> Encoding:
@@ -73,6 +74,10 @@ def named_categories(head: pd.DataFrame, selection: Selection) -> list[Hashable]
     """The columns that `categories=` names."""
     given = selection.categories
     return [] if given is None or _is_flag(given) else _names(head, given)
+
+
+def named_supplementary(head: pd.DataFrame, selection: Selection) -> list[Hashable]:
+    return [] if selection.supplementary is None else _names(head, selection.supplementary)
 
 
 def _is_flag(value: Any) -> bool:

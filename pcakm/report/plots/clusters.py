@@ -1,5 +1,6 @@
 """Plots of the clusters themselves. Labels are a categorical Series."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,58 +9,60 @@ from matplotlib.axes import Axes
 
 from pcakm.engine.arrays import Floats
 from pcakm.report.document import figures
-from pcakm.report.plots import style
+from pcakm.report.plots import points, style
+from pcakm.table.encoding import Encoding
 
-_MOST_NAMED = 24  # clusters in a legend
 _MOST_VARIABLES = 40
+_TELLING = 0.3  # the least correlation with an axis for which a variable is named on it
+_AXIS_ROOM = 58  # letters
 
 
-def scatter(coordinates: pd.DataFrame, labels: pd.Series | None, ax: Axes | None) -> Any:
-    """The rows on two axes or, given one, as a strip for each cluster."""
-    ax = style.panel(ax)
-    codes = np.zeros(len(coordinates), int) if labels is None else labels.cat.codes.to_numpy()
-    names = [""] if labels is None else [style.plain(name) for name in labels.cat.categories]
-    x, flat = coordinates.iloc[:, 0].to_numpy(), coordinates.shape[1] == 1
-    jitter = np.random.default_rng(0).uniform(-0.3, 0.3, len(x))
-    y = codes + jitter if flat else coordinates.iloc[:, 1].to_numpy()
-    crowded = len(x) > 1500
-    look: dict[str, Any] = {
-        "markersize": 2 if crowded else 4.5,
-        "alpha": 0.5 if crowded else 0.8,
-        "mew": 0,
-    }
-    handles = [
-        ax.plot(
-            x[codes == code],
-            y[codes == code],
-            style.marker(code),
-            color=style.colour(code),
-            rasterized=crowded,
-            **look,
-        )[0]
-        for code in range(len(names))
-    ]
-    ax.set_xlabel(style.plain(coordinates.columns[0]))
-    if flat:
-        ax.set_yticks(range(len(names)), names)
-        ax.set(ylabel="" if labels is None else "Cluster", ylim=(len(names) - 0.5, -0.5))
-        return style.figure_of(ax)
-    ax.set_ylabel(style.plain(coordinates.columns[1]))
-    if 1 < len(names) <= _MOST_NAMED:
-        place: dict[str, Any] = {
-            "loc": "upper left",
-            "bbox_to_anchor": (1, 1),
-            "ncols": 1 + len(names) // 15,
-        }
-        spaced = [f" {name}" for name in names]  # matplotlib hides labels that begin with _
-        legend = ax.legend(handles, spaced, title="Cluster", frameon=False, **place)
-        for handle in legend.get_lines():
-            handle.set(markersize=7, alpha=1)
+def plane(cloud: points.Cloud, ax: Axes | None, logged: Sequence[bool] = ()) -> Any:
+    """The clusters on one axis or two. A `logged` one has a log scale, if its values allow it."""
+    ax = style.panel(ax, 7.2, 5.6 if cloud.points.shape[1] == 2 else 4.0)
+    for log, values, axis in zip(logged, cloud.points.T, "xy", strict=False):
+        if log and np.nanmin(values) > 0:
+            ax.set(**{f"{axis}scale": "log"})
+    points.name_rows(cloud, points.draw(cloud, ax))
+    ax.set_title("Clusters")
     return style.figure_of(ax)
 
 
-def heat_map(contrasts: pd.DataFrame, means: pd.DataFrame, ax: Axes | None) -> Any:
-    """Each cluster's means, coloured by their distance from the overall mean."""
+def axis_names(shares: Floats, correlations: Floats, encoding: Encoding) -> list[str]:
+    """What each axis of the separating plane is, and which variables rise toward each end."""
+    if len(shares) == 1:
+        kinds = ["Discriminant: the direction that best separates the clusters"]
+        kinds.append("The direction of the greatest remaining spread")
+    else:
+        kinds = [f"Discriminant {n + 1} ({x:.0%} of the separation)" for n, x in enumerate(shares)]
+    names = [style.plain(name, 24) for name in encoding.numeric]
+    names += [style.level_name(*each) for each in encoding.level_names]
+    return [
+        style.Worded(f"{kind}\n{_ends(own, names)}".rstrip())
+        for kind, own in zip(kinds, correlations.T, strict=False)
+    ]
+
+
+def _ends(correlations: Floats, names: list[str]) -> str:
+    low: list[str] = []
+    high: list[str] = []
+    for place in np.argsort(-np.abs(correlations), kind="stable")[:6]:
+        room = _AXIS_ROOM - sum(style.breadth(name) + 2 for name in low + high)
+        if abs(correlations[place]) < _TELLING and (low or high):
+            break
+        if style.breadth(names[place]) > room:
+            break
+        (high if correlations[place] > 0 else low).append(names[place])
+    return "      ".join(
+        [f"← {', '.join(low)}"] * bool(low) + [f"{', '.join(high)} →"] * bool(high)
+    )
+
+
+def heat_map(contrasts: pd.DataFrame, means: pd.DataFrame, numeric: int, ax: Axes | None) -> Any:
+    """Each cluster's means, coloured by their distance from the overall mean.
+
+    The columns after the first `numeric` are levels, whose means are shares.
+    """
     strength = contrasts.abs().max().fillna(0).to_numpy()
     shown = np.sort(np.argsort(-strength, kind="stable")[:_MOST_VARIABLES])
     colours, values = contrasts.to_numpy().T[shown], means.to_numpy().T[shown]
@@ -68,15 +71,18 @@ def heat_map(contrasts: pd.DataFrame, means: pd.DataFrame, ax: Axes | None) -> A
     reach = float(np.clip(strength.max(), 0.5, 3))
     image = ax.imshow(colours, cmap="RdBu_r", vmin=-reach, vmax=reach, aspect="auto")
     for row in range(rows if k <= 12 else 0):
-        for column, text in enumerate(figures(values[row])):
+        shares = ["" if np.isnan(share) else f"{share:.0%}" for share in values[row]]
+        for column, text in enumerate(figures(values[row]) if shown[row] < numeric else shares):
             ink = "white" if abs(colours[row, column]) > 0.6 * reach else "black"
             ax.text(column, row, text, ha="center", va="center", fontsize=8, color=ink)
     names = [style.plain(name) for name in contrasts.index]
     slant: dict[str, Any] = {"rotation": 30, "ha": "right"} if max(map(len, names)) > 9 else {}
     ax.set_xticks(range(k), names, **slant)
     ax.set_yticks(range(rows), [style.plain(name) for name in contrasts.columns[shown]])
-    which = f": the {rows} most telling variables" if rows < len(strength) else ""
-    ax.set(title=f"Cluster means{which}", xlabel="Cluster")
+    what = ["means"] * bool(numeric) + ["shares"] * (numeric < len(strength))
+    ax.set(title=f"Cluster {' and '.join(what)}", xlabel="Cluster")
+    if rows < len(strength):
+        style.note(ax, [f"Only the {rows} most telling of {len(strength):,} lines are drawn."])
     ax.spines[:].set_visible(False)
     ax.figure.colorbar(image, ax=ax, label="SDs from the overall mean")
     return style.figure_of(ax)

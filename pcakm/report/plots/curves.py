@@ -98,36 +98,6 @@ def evidence(table: pd.DataFrame, space: str, k: int, ax: Axes | None) -> Any:
     return style.figure_of(each)
 
 
-def criteria(table: pd.DataFrame, chosen: tuple[int, str, str], ax: Axes | None) -> Any:
-    """BIC, AIC and ICL for each k and kind of covariance. A gap is a collapsed fit."""
-    ax = style.panel(ax, 7.2)
-    k, covariance, criterion = chosen
-    kinds = table.groupby("covariance", sort=False)
-    for number, (kind, fits) in enumerate(kinds):
-        for place, name in enumerate(("bic", "aic", "icl")):
-            shade = number if kinds.ngroups > 1 else place
-            ax.plot(
-                fits["k"],
-                fits[name],
-                _LINES[place],
-                color=style.colour(shade),
-                marker=style.marker(shade),
-                markersize=4,
-                alpha=1.0 if name == criterion else 0.55,
-                label=f"{name.upper()}, {kind}",
-            )
-    style.ring(
-        ax, k, table.set_index(["k", "covariance"]).loc[(k, covariance), criterion], "Chosen"
-    )
-    ax.set(
-        title=f"Lowest {criterion.upper()}: k = {k}, {covariance}",
-        ylabel="Criterion (lower is better)",
-    )
-    ax.legend(frameon=False, fontsize=9, loc="upper left", bbox_to_anchor=(1, 1))
-    style.k_axis(ax)
-    return style.figure_of(ax)
-
-
 def sorted_inertias(runs: pd.DataFrame, ax: Axes | None) -> Any:
     """Each start's inertias from best to worst: the poster's Figure 1."""
     ax = style.panel(ax)
