@@ -37,7 +37,7 @@ site: vignettes
 	touch $@
 
 .env/bin/R:
-	$(call conda,.env,python=3.12 r-base r-cluster r-mass r-mclust r-factominer rpy2 actionlint)
+	$(call conda,.env,python=3.12 r-base r-cluster r-mass r-mclust r-survey r-factominer rpy2 actionlint)
 
 .env/.ready: pyproject.toml | .env/bin/R
 	.env/bin/python $(PIP) --editable ".[dev]"

@@ -126,11 +126,12 @@ def _html_panel(rows: list[list[str]], words: tuple[str, ...]) -> str:
     kinds = [' class="words"' * (name in words) for name in rows[0]]
 
     def line(row: list[str]) -> str:
-        heading = ' class="heading"' * (not any(row[1:2]) and row[0].endswith(":"))
+        if row[0].endswith(":") and not any(row[1:]):
+            return f'<tr class="heading"><th colspan="{len(row)}">{escaped(row[0])}</th></tr>\n'
         inner = ' class="inner"' * row[0].startswith(INDENT)
         stub = f'<th scope="row"{inner}>{escaped(row[0].strip())}</th>'
         cells = map("<td{}>{}</td>".format, kinds[1:], map(escaped, row[1:]))
-        return f"<tr{heading}>{stub}{''.join(cells)}</tr>\n"
+        return f"<tr>{stub}{''.join(cells)}</tr>\n"
 
     head = "".join(map('<th scope="col"{}>{}</th>'.format, kinds, map(escaped, rows[0])))
     return (

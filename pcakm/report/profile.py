@@ -8,6 +8,7 @@ import pandas as pd
 from pcakm.engine.arrays import Floats
 from pcakm.report.document import Exhibit, Piece
 from pcakm.table.encoding import Encoding
+from pcakm.table.intake import Intake
 
 FEWEST_ROWS = 5  # the usual threshold of statistical offices for a published cell
 MISSING = "(missing)"
@@ -63,6 +64,13 @@ def trait_lines(encoding: Encoding, sizes: pd.Series, phrases: pd.Series) -> lis
         f"What sets each cluster apart. {trait_key(encoding)}",
         *(f"Cluster {name} ({percent(share)}): {phrase}." for name, share, phrase in lines),
     ]
+
+
+def unplaced(intake: Intake) -> str:
+    """How many rows the clusters do not cover."""
+    reasons = (intake.incomplete, "for missing values"), (intake.outliers, "as gross outliers")
+    counts = " and ".join(f"{count:,} {why}" for count, why in reasons if count)
+    return f"Of the table's {intake.rows:,} rows, some have no cluster: {counts}." * bool(counts)
 
 
 def overview(encoding: Encoding, sizes: pd.Series, phrases: pd.Series) -> Exhibit:

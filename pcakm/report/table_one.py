@@ -116,7 +116,8 @@ class TableOne:
                 named = isinstance(entry, Levels) and label
                 stubs.append(f"{entry.name}: {label}" if named else str(entry.name))
                 body.append(cells + self._margin(entry, p))
-        table = pd.DataFrame(_padded(body, len(headers)), stubs, headers)
+        titles = [f"Cluster {name}" if isinstance(name, int) else name for name in headers]
+        table = pd.DataFrame(_padded(body, len(headers)), stubs, titles)
         return Exhibit(
             "The clusters, column by column", table, self._note(p), most_rows=_MOST_LINES
         )
@@ -171,6 +172,9 @@ class TableOne:
             "none, since the clusters were built to differ on them.": bool(p),
             f"A dash withholds a figure for fewer than {few}, which the total also leaves out.": (
                 any(entry.withheld.any() for entry in self.entries)
+            ),
+            f"Columns that did not form the clusters show no count under {self.fewest}.": (
+                any(isinstance(e, Levels) and np.isnan(e.rows).any() for e in self.entries)
             ),
             "Left out as identifiers, dates, constants or free text: "
             f"{joined(self.omitted)}.": bool(self.omitted),

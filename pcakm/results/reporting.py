@@ -28,7 +28,7 @@ def html_report(result: Any) -> str:
     answer = wording.answer or [clusters.answer(result.k, result.explained)]
     overview = profile.overview(encoding, own.sizes, own.traits) if result.k > 1 else ""
     sections: dict[str, list[Any]] = {
-        "Answer": [*answer, *result._warnings(wording), overview],
+        "Answer": [*answer, profile.unplaced(intake), *result._warnings(wording), overview],
         "Stability": clusters.stability(result.stability(resamples), resamples) if compared else [],
         "Alternatives": list(wording.alternatives),
         "Profiles": _numbered(

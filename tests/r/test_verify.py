@@ -16,7 +16,7 @@ import pcakm
 from pcakm.engine.sample import held_rows
 from pcakm.k_means.centres import Centres
 from r_reference.bridge import run
-from tests.r import test_reference
+from tests.r import test_description, test_reference
 from tests.r.comparing import TABLES, r_table
 
 IRIS = pcakm.datasets.iris()
@@ -189,20 +189,25 @@ def test_every_numeric_field_is_checked_in_r(kind):
     assert [name for name, forged in forgeries.items() if not failures(forged)] == []
 
 
-# The numbers that `verify` does not cover, and the test of test_reference.py that does.
+# The numbers that `verify` does not cover, and the test in this folder that does.
 CHECKED_APART = {
     "SumsOfSquares": dict.fromkeys(
         ["tss", "wcss", "bcss", "explained", "residual"], "test_kmeans_and_sums_of_squares"
     ),
-    "Profile": dict.fromkeys(
-        ["sizes", "means", "deviations", "contrasts", "crosstabs"], "test_profile"
-    ),
+    "Profile": {
+        **dict.fromkeys(["sizes", "means", "deviations", "contrasts", "crosstabs"], "test_profile"),
+        **dict.fromkeys(["table", "observed"], "test_table"),
+        "tests": "test_tests",
+        "typical": "test_membership_and_typical_rows",
+        "short_form": "test_short_form",
+    },
     "InitComparison": dict.fromkeys(
         ["k", "runs", "table", "tidy"], "test_the_comparison_of_starts"
     ),
     "Clustering": {
         **dict.fromkeys(["predict", "augment", "tidy"], "test_kmeans_and_sums_of_squares"),
         "profile": "test_profile",
+        "membership": "test_membership_and_typical_rows",
         "stability": "test_stability_on_the_same_resamples",
     },
     "SearchResult": {"evidence": "test_evidence_against_the_cluster_package"},
@@ -228,7 +233,7 @@ def test_every_other_number_has_a_test_against_r():
         for kind in type(result).__mro__:
             tests |= CHECKED_APART.get(kind.__name__, {})
         assert wanted - set(tests) <= {"glance"}, type(result)
-        assert all(hasattr(test_reference, test) for test in tests.values())
+        assert set(tests.values()) <= {*vars(test_reference), *vars(test_description)}
 
     # Wall-clock seconds are the one column that R cannot check.
     assert set(comparison.runs) == {"start", "run", "wcss", "seconds"}
