@@ -16,7 +16,7 @@ _TOTAL = re.compile(
     r"(?i)(((grand|sub) ?)?total[es]?|totaal|sum|summe|(ins)?gesamt|mean|average|median|итого|всего"
     r"|전국|([합총소] ?)?계|合計|合计|总计|総数|総計|全国):?"
 )
-_TOTAL_ROWS = 3  # how far from the last row a total is looked for, besides in the first
+_TOTAL_ROWS = 6  # how far from the last row a total is looked for, besides in the first
 _FEWEST_ADDENDS = 4  # fewer numbers may add up to another by chance
 
 

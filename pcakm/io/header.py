@@ -15,13 +15,14 @@ from statistics import mode
 import pandas as pd
 
 from pcakm.errors import InputError
-from pcakm.table.numerals import GAPS, is_number, is_prose, is_word
+from pcakm.table.numerals import GAPS, is_number, is_prose, is_word, means_no_answer
 
 Rows = Mapping[int, list[str]]  # trimmed cells by the line that they start on; [] if all are empty
 
 HEAD_ROWS = 200  # how far down the names are looked for
 _JUDGED_ROWS = 16  # enough to see which columns hold numbers
 _BLOCK_ROWS = 3  # the most rows of groupings above the names, or of descriptions below them
+_FIGURES = re.compile(r"\d[\d\W]*")  # a number, date or time
 _YEAR = re.compile(r"(18|19|20)\d\d([.,] ?\d\d?)?")  # with its month or quarter, if any
 
 
@@ -92,16 +93,16 @@ class _Top:
 
     def names_line(self) -> int:
         """The line of the names, or 0 if the data come first."""
-        merits: dict[int, tuple[bool, int]] = {}  # whether its names differ, and how many it has
+        merits: dict[int, tuple[bool, int, bool]] = {}
         rows, after_gap = list(self._head.values()), False
         for place, (line, cells) in enumerate(self._head.items()):
             filled = self._filled(cells, self.used)
             words, numbers = self._sorted(cells)
             if len(numbers) > len(words) and 2 * len(filled) > len(self.used):
-                if any(count >= len(self.used) - 1 for _, count in merits.values()):
-                    break
                 if any(map(self._could_name, rows[place + 1 :][:_BLOCK_ROWS])):
                     continue  # a grouping, such as the year of each column
+                if any(count >= len(self.used) - 1 for _, count, _ in merits.values()):
+                    break
                 if self._are_years(cells) and (len(filled) > len(numbers) or _count_up(numbers)):
                     return line
                 if not merits:
@@ -114,41 +115,51 @@ class _Top:
                 return line  # no column below has numbers that would tell the data from names
             named = words or len(cells) == self.width - 1
             if named and len(filled) >= len(self.used) / 2:
-                if after_gap and all(len(filled) >= count for _, count in merits.values()):
+                if after_gap and all(len(filled) >= count for _, count, _ in merits.values()):
                     merits.clear()  # an empty row ends a title
-                merits[line] = full and len(set(filled)) == len(filled), len(filled)
+                distinct = full and len(set(filled)) == len(filled)
+                dated = any(map(_FIGURES.fullmatch, filled))  # as a title often is
+                merits[line] = distinct, len(filled), not dated
             after_gap = not cells
         return max(merits, key=merits.__getitem__, default=0)
 
     def descriptions(self, found: int, below: list[int]) -> list[int]:
         """The lines right below the names that hold units, wording or years rather than data."""
+        names = self._head[found]
         for count, line in enumerate(below[:_BLOCK_ROWS]):
             cells = self._head[line]
             words, numbers = self._sorted(cells)
-            own_label = set(self._filled(cells, self.worded)) - set(self._head[found])
+            own_label = set(self._filled(cells, self.worded)) - set(names)
             if numbers:
                 describes = bool(self.worded) and not own_label and self._are_years(cells)
             else:
-                later = [self._head[each] for each in below[count + 1 :]]
+                own = [
+                    text if text != name else ""
+                    for text, name in zip_longest(cells, names, fillvalue="")
+                ]
                 describes = (
-                    len(words) > bool(own_label)
-                    and 2 * sum(map(is_prose, words)) > len(words)
-                    and not any(_share_a_cell(cells, other) for other in later)
+                    # Units may repeat, but one word under a row's own label is a missing value.
+                    (len(set(words)) > 1 if own_label else len(words) >= min(2, len(self.numeric)))
+                    and 2 * sum(map(_could_describe, words)) > len(words)
+                    and not any(_share_a_cell(own, self._head[n]) for n in below[count + 1 :])
                 )
             if not describes:
                 return below[:count]
         return below[:_BLOCK_ROWS]
 
     def qualified(self, names: list[str], line: int, before: bool) -> list[str]:
-        """The names, with the groups in another row of the block joined to those that repeat."""
-        counts, cells = Counter(names), self._head[line]
-        if sum(map(bool, cells)) < 2 or not any(n > 1 for name, n in counts.items() if name):
+        """The names, with another row of the block filling blanks and telling repeats apart."""
+        cells = self._head[line]
+        if not before or 2 * len(self._filled(cells, self.used)) > len(self.used):
+            names = [name or text for name, text in zip_longest(names, cells, fillvalue="")]
+        counts = Counter(names)
+        if sum(map(bool, cells)) < 2:
             return names
         padded: list[str] = cells + [""] * len(names)
         groups: Iterable[str] = accumulate(padded, lambda last, text: text or last)
         return [
             " ".join((group, name) if before else (name, group)).strip()
-            if name and counts[name] > 1
+            if name and counts[name] > 1 and group != name
             else name
             for name, group in zip(names, groups, strict=False)
         ]
@@ -202,6 +213,10 @@ class _Top:
 
 def _numbers(cells: list[str]) -> list[str]:
     return [text for text in cells if is_number(text)]
+
+
+def _could_describe(text: str) -> bool:
+    return is_prose(text) and not means_no_answer(text)
 
 
 def _share_a_cell(cells: list[str], others: list[str]) -> bool:

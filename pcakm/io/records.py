@@ -11,7 +11,7 @@ from pcakm.table.numerals import is_number, is_word
 
 _SEPARATORS = "\t;|, "  # the earlier wins a tie, since the later also occur inside cells
 _HEAD_BYTES, _FEWEST_HEAD_LINES = 2**15, 40  # a wide table is judged from fewer lines
-_JUDGED_ROWS = 20
+_JUDGED_ROWS, _TOP_LINES = 20, 6
 
 
 def lines(data: bytes | memoryview) -> list[str]:
@@ -61,21 +61,22 @@ def separator(text: list[str]) -> str:
     starts = (n for n in range(middle, len(text)) if "".join(text[:n]).count('"') % 2 == 0)
     judged = text[next(starts, middle) :][:_JUDGED_ROWS]
 
-    def merit(sep: str) -> tuple[bool, float]:
+    def merit(sep: str) -> tuple[bool, int, float]:
         try:
             cut = [cells for cells in rows(judged, sep).values() if cells]
         except InputError:
-            return False, -1
+            return False, 0, -1
         if not cut or (width := mode(map(len, cut))) < 2:
-            return False, -1
+            return False, 0, -1
         even = [cells for cells in cut if len(cells) == width]
         numbers = len(even) * sum(map(is_number, even[0] + even[len(even) // 2] + even[-1]))
-        # Sentences hold spaces and numbers too.
-        return len(even) > 0.75 * len(cut), numbers / 2 if sep == " " else numbers
+        # The header has the separator, but no decimal commas. Sentences hold spaces and numbers.
+        alike = sum(len(cells) == width for _, _, cells in records(text[:_TOP_LINES], sep))
+        return len(even) > 0.75 * len(cut), alike, numbers / 2 if sep == " " else numbers
 
     merits = {sep: merit(sep) for sep in _SEPARATORS if sep in "".join(judged)}
     best = max(merits, key=merits.__getitem__, default=None)
-    if best is None or merits[best][1] < 0:
+    if best is None or merits[best][-1] < 0:
         return ";"
     # One column has no separator, though its numbers may have commas or spaces.
     stripped = list(map(str.strip, text))

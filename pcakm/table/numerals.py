@@ -20,6 +20,7 @@ from pcakm.table.names import cell
 # Not "None", which may mean zero, nor "n.d.", which may mean below the limit of detection.
 GAPS = frozenset(
     {"", ".", "-", "--", "–", "—", "?", "#N/A", "#NULL!", "<NA>", "n.a.", "N.A."}  # noqa: RUF001
+    | {"..", "...", "…", ":"}  # as statistics offices write them
     | {"NA", "na", "N/A", "n/a", "NaN", "nan", "NAN", "NULL", "null"}
 )
 
@@ -64,7 +65,7 @@ _LETTERED = re.compile(r"[A-Za-z]\d+|\d+[a-dA-D]")  # c168, 207a
 _NO_ANSWER = re.compile(
     r"(?i)\W*(do(n.?t| not) know|dk|refus(ed|al)|no (answer|response|data)|n\W?[ad]|iap|missing"
     r"|not (applicable|asked|answered|available)|inapplicable|prefer not to|unknown|skipped"
-    r"|keine angabe|모름|무응답)\b.*"
+    r"|keine angabe|모름|무응답)\b.*|#[A-Z/0]+[!?]"  # the last is a spreadsheet's error
 )
 
 _FEW_LEVELS = 12  # a questionnaire seldom offers more bands
@@ -238,7 +239,7 @@ class TextCensus:
             return True
         # A rarer word is more likely a way to say that there is no answer.
         common = 5 * sorts["word"] >= cells or {word.lower() for word in self.words} == {"other"}
-        named = not any(means_no_answer(word) or word[0] == "#" for word in self.words)
+        named = not any(map(means_no_answer, self.words))
         return common and named and cells >= 3 * len(self.levels) and sorts["word"] > 1
 
 

@@ -70,6 +70,8 @@ def test_a_first_row_without_numbers_is_data_if_others_are_like_it(saved):
     assert len(saved([["area", "a", "b", "c"], *rows])) == 8
     assert len(saved([["area", "a", "b", "c"], *rows[:-1]], missing="n.d.")) == 7
     assert len(saved([["area", "a", "b", "c"], ["Gimpo", "<5", "<0.1", "<1"], *AREAS])) == 7
+    assert len(saved([["area", "a", "b", "c"], ["Gimpo", *["absent"] * 3], *AREAS])) == 7
+    assert len(saved([["a", "b"], ["#DIV/0!", "#REF!"], *(row[1:3] for row in AREAS)])) == 7
 
 
 @pytest.mark.parametrize(
@@ -87,6 +89,16 @@ def test_a_first_row_without_numbers_is_data_if_others_are_like_it(saved):
             [["area", "pop", "pop", "wed"], ["area", 2020, 2021, 2021]],
             ["pop 2020", "pop 2021", "wed"],
         ),
+        (
+            [["area", "2020. 01", "2020. 01", "2020. 02"], ["area", "men", "women", "men"]],
+            ["2020. 01 men", "women", "2020. 02 men"],
+        ),
+        (
+            [["Site", "Oslo", "Year"], ["Rows", 6, 2020], [], ["area", "a", "b", "c"]],
+            ["a", "b", "c"],
+        ),
+        ([["Survey", "2024-05-01", "final", "me"], ["area", "a", "b", "c"]], ["a", "b", "c"]),
+        ([["area", "Rate these", None, "age"], [None, "a", "b", None]], ["Rate these", "b", "age"]),
         ([["area", 2019, 2020, 2021]], ["2019", "2020", "2021"]),
         ([["area", "Income\n(k$)", "b", "c"]], ["Income\n(k$)", "b", "c"]),
         (
