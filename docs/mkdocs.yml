@@ -17,6 +17,7 @@ nav:
       - docs/method.md
       - docs/choosing-k.md
       - docs/tables.md
+      - docs/files.md
       - docs/command-line.md
       - docs/r.md
       - docs/dask.md

@@ -34,8 +34,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes at exit
         return 141
-    except KeyboardInterrupt:  # scratch files are gone by now
-        stopping.stop()
+    except KeyboardInterrupt as interruption:  # scratch files are gone by now
+        stopping.stop(interruption)
     except InputError as error:
         tell("error", error)
         return 2 if isinstance(error, arguments.UsageError) else 1

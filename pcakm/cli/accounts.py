@@ -1,41 +1,80 @@
 """What a run has to say: a summary for people, and JSON for scripts."""
 
+import argparse
 import json
 import math
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
 import pcakm
 from pcakm.report.document import Exhibit, Summary, plural
-from pcakm.results.clustering import Clustering
+from pcakm.report.profile import test_exhibit
+from pcakm.results.pca import PCAResult
 from pcakm.table.source import is_dask
 
-_TABLES = ("components", "local_ev", "global_ev", "criteria")  # of searches and mixtures
+# What a result gives besides its clusters, if it is of a kind that has them.
+_TABLES = (
+    "components", "local_ev", "global_ev", "alternatives", "criteria", "classification",
+    "loadings", "correlations", "contributions", "cos2", "supplementary",
+)  # fmt: skip
+_MAPPINGS = ("elbows", "transforms")
 
 
-def of_fit(result: Clustering) -> tuple[str, dict[str, Any]]:
-    """The summary of a fit, and its figures."""
-    figures = {
-        "method": result.kind,
-        **_records(result.glance())[0],
-        "settings": result.settings,
-        "columns": result.centers.columns.tolist(),
-        "clusters": _records(result.tidy()),
-    }
-    tables = {name: getattr(result, name) for name in _TABLES if hasattr(result, name)}
-    figures |= {name: _records(table) for name, table in tables.items()}
-    if hasattr(result, "elbows"):
-        figures["elbows"] = result.elbows.to_dict()
-    return result.summary(), figures
+@dataclass(frozen=True)
+class Account:
+    text: str
+    figures: dict[str, Any]
+
+    def __add__(self, other: "Account") -> "Account":
+        return Account(f"{self.text}\n\n{other.text}", self.figures | other.figures)
+
+    def as_json(self) -> str:
+        return json.dumps({"pcakm": pcakm.__version__} | self.figures, indent=2, allow_nan=False)
 
 
-def of_new_rows(model: Clustering, table: Any, weights: str | None) -> tuple[str, dict[str, Any]]:
-    """How the rows of another table fall into a model's clusters."""
-    profile = model.profile(table, weights)
-    unplaced = model.predict(table).isna().value_counts()
+def of_fit(result: Any, options: argparse.Namespace) -> Account:
+    """The summary and figures of a fit, and those that the options add."""
+    if isinstance(result, PCAResult):
+        figures = {"method": "pca", "components": _records(result.tidy())}
+    else:
+        figures = _records(result.glance())[0]
+        if "method" in figures:  # that key names the verb here
+            figures["labelled_by"] = figures.pop("method")
+        figures = {"method": result.kind, **figures, "settings": result.settings}
+        figures |= {"columns": result.centers.columns.tolist(), "clusters": _records(result.tidy())}
+    if options.json:
+        figures |= {name: _records(each) for name, each in _parts(result, _TABLES).items()}
+        figures |= {name: each.to_dict() for name, each in _parts(result, _MAPPINGS).items()}
+    account = Account(result.summary(), figures)
+    if options.lrt is not None:
+        title = f"Likelihood-ratio tests of k against k - 1, on {options.lrt:,} bootstrap samples"
+        account += _exhibit("lrt", title, result.lrt(options.lrt, seed=options.seed or 0))
+    if options.rotate is not None:
+        account += _exhibit("rotated", "Loadings after varimax", result.rotate(options.rotate))
+    if options.profile:
+        profile = result.profile()
+        summary = profile.summary()
+        tests = [test_exhibit(profile.tests)] if len(profile.tests) else []
+        text = Summary(summary.heading, [*summary.pieces, *tests])
+        account += Account(text, {"tests": _records(profile.tests)})
+    return account
+
+
+def of_new_rows(model: Any, table: Any, options: argparse.Namespace) -> Account:
+    """What a saved model makes of the rows of another table."""
+    is_pca = isinstance(model, PCAResult)
+    placed = model.transform(table)["PC1"] if is_pca else model.predict(table)
+    unplaced = placed.isna().value_counts()
     counts = (unplaced.compute() if is_dask(unplaced) else unplaced).to_dict()
     rows, left_out = counts.get(False, 0), counts.get(True, 0)
+    figures = {"method": "apply", "rows": rows, "left_out": left_out}
+    gone = f"Left out: {plural(left_out, 'row')}, for gaps or outlying values." if left_out else ""
+    if is_pca:
+        title = f"Saved principal components, applied to {plural(rows, 'row')}"
+        return Account(Summary(title, [gone]), figures)
+    profile = model.profile(table, options.weights, options.counts)
     shares = {
         "size": profile.sizes,
         "share": profile.sizes / profile.sizes.sum(),
@@ -45,22 +84,27 @@ def of_new_rows(model: Clustering, table: Any, weights: str | None) -> tuple[str
     summary = Summary(
         f"A saved model with {plural(model.k, 'cluster')}, applied to {plural(rows, 'row')}",
         [
-            f"Left out for missing values: {plural(left_out, 'row')}." if left_out else "",
+            gone,
             Exhibit("Clusters: these rows, beside those that the model was fitted to", clusters),
             *profile.summary().pieces,
         ],
     )
-    figures = {"method": "apply", "k": model.k, "rows": rows, "left_out": left_out}
-    return summary, figures | {"clusters": _records(clusters)}
+    return Account(summary, figures | {"k": model.k, "clusters": _records(clusters)})
 
 
-def as_json(figures: dict[str, Any]) -> str:
-    return json.dumps({"pcakm": pcakm.__version__} | figures, indent=2, allow_nan=False)
+def _parts(result: Any, names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: each for name in names if (each := getattr(result, name, None)) is not None}
+
+
+def _exhibit(key: str, title: str, table: pd.DataFrame) -> Account:
+    return Account(Summary(title, [Exhibit("", table)]), {key: _records(table)})
 
 
 def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
     """The rows, in full precision and with null for what JSON has no number for."""
-    rows = table.reset_index(drop=table.index.name is None).to_dict("records")
+    if table.index.names == [None] and table.index.dtype.kind != "i":
+        table = table.rename_axis("variable")
+    rows = table.reset_index(drop=table.index.names == [None]).to_dict("records")
     return [
         {
             str(name): None if isinstance(value, float) and not math.isfinite(value) else value

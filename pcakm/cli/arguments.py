@@ -12,13 +12,24 @@ from pcakm.errors import InputError
 READING = ("sep", "decimal", "encoding", "sheet", "header", "missing", "codes")
 OUTPUTS = ("output", "html", "save", "json", "r_script")
 SCREEN = "-"
-_SHARED = ("columns", "weights", "impute", "scale", "seed")
-# What each way of clustering takes. An option that is not given keeps the function's own default.
+_SWITCH: dict[str, Any] = {"action": "store_true", "default": None}
+_SHARED = ("columns", "categories", "weights", "counts", "impute", "scale", "seed")
+# What each verb takes. An option that is not given keeps the function's own default.
 SETTINGS = {
-    "search": (*_SHARED, "threshold", "measure", "elbow", "k_max"),
+    "search": (*_SHARED, "method", "k_min", "k_max", "threshold", "measure", "elbow"),
     "kmeans": _SHARED,
-    "gmm": (*_SHARED, "covariance", "components"),
-    "apply": ("weights",),
+    "gmm": (*_SHARED, "covariance", "tails", "criterion", "components"),
+    "pca": (*_SHARED, "supplementary"),
+    "apply": ("weights", "counts"),
+}
+# What each verb can add to its fit.
+_FITTED = ("html", "save", "r_script")
+_EXTRAS = {
+    "search": (*_FITTED, "membership", "profile"),
+    "kmeans": (*_FITTED, "membership", "profile"),
+    "gmm": (*_FITTED, "membership", "profile", "lrt"),
+    "pca": (*_FITTED, "components", "rotate"),
+    "apply": ("membership", "components"),
 }
 
 
@@ -32,17 +43,16 @@ class _Parser(argparse.ArgumentParser):
 
 
 def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
-    """The options, with the `method` they ask for and `from_folder`. Those not given are None."""
+    """The options, with the `verb` they ask for and `from_folder`. Those not given are None."""
     options = _parser().parse_args(arguments)
-    options.method = next(iter(given(options, ("kmeans", "gmm", "apply"))), "search")
-    every = {name for names in SETTINGS.values() for name in names}
-    foreign = sorted(every - set(SETTINGS[options.method]))
-    if options.method == "apply":
-        foreign += ["html", "save", "r_script"]
-    method = "the search" if options.method == "search" else flag(options.method)
-    refuse(options, foreign, method)
+    options.verb = next(iter(given(options, ("kmeans", "gmm", "pca", "apply"))), "search")
+    every = {name for verb in SETTINGS for name in SETTINGS[verb] + _EXTRAS[verb]}
+    foreign = sorted(every - {*SETTINGS[options.verb], *_EXTRAS[options.verb]})
+    refuse(options, foreign, "the search" if options.verb == "search" else flag(options.verb))
+    if options.membership and not options.output:
+        raise UsageError("--membership adds columns to the rows. Name their file with --output.")
     if options.example:
-        refuse(options, READING, "--example")
+        refuse(options, [name for name in READING if name != "missing"], "--example")
     options.from_folder = bool(options.file) and Path(options.file).expanduser().is_dir()
     if options.from_folder:
         refuse(options, [name for name in (*READING, "r_script") if name != "missing"], "a folder")
@@ -86,7 +96,7 @@ def _parser() -> argparse.ArgumentParser:
         "file",
         nargs="?",
         metavar="FILE",
-        help="CSV, TSV, Excel, Parquet, Stata, SPSS or RDS, or a folder of Parquet files",
+        help="CSV, TSV, Excel, Parquet, Stata, SPSS, SAS or RDS, or a folder of Parquet files",
     )
     add("--example", choices=("iris", "faithful", "penguins"), help="use a built-in table")
 
@@ -96,21 +106,37 @@ def _parser() -> argparse.ArgumentParser:
         .add_argument
     )
     add("--kmeans", type=int, metavar="K", help="k-means with K clusters")
-    add("--gmm", type=_k_range, metavar="K", help="a Gaussian mixture; a range, 1-9, picks by BIC")
-    add("--apply", metavar="MODEL", help="label the rows with a model written by --save")
+    add("--gmm", type=_k_range, metavar="K", help="a mixture of K clusters, or the best of 1-9")
+    add("--pca", **_SWITCH, help="principal components, with no clusters")
+    add("--apply", metavar="MODEL", help="label or score the rows with a model written by --save")
 
     add = parser.add_argument_group("fitting").add_argument
     add("--columns", metavar="LIST", help="names, a,b,c, or a formula, '~ a + log(b)'")
-    add("--weights", metavar="COLUMN", help="the column that weights the rows")
-    add("--impute", action="store_true", default=None, help="fill gaps with the column's mean")
+    add(
+        "--categories",
+        nargs="?",
+        const=True,
+        metavar="LIST",
+        help="category columns join in: all of them, or these, which may hold numeric codes",
+    )
+    add("--weights", metavar="COLUMN", help="the column of relative weights, as a survey has")
+    add("--counts", metavar="COLUMN", help="the column that says how many copies a row stands for")
+    add(
+        "--impute",
+        action=argparse.BooleanOptionalAction,
+        help="use rows with gaps; by default the search and --gmm do",
+    )
     add(
         "--scale",
         action=argparse.BooleanOptionalAction,
-        help="scale to unit variance; by default only the search does",
+        help="scale to unit variance; by default the search and --pca do",
     )
     add("--seed", type=int, metavar="N", help="default 0")
 
     add = parser.add_argument_group("the search").add_argument
+    add("--k-min", type=int, metavar="K", help="the fewest clusters to accept; default 1")
+    add("--k-max", type=int, metavar="K", help="the most clusters to try; default 10")
+    add("--method", metavar="NAME", help="what labels the rows: auto (default), kmeans or mixture")
     add("--threshold", type=float, metavar="SHARE", help="variance to explain; default 0.8")
     add("--measure", metavar="NAME", help="local (default) or global")
     add(
@@ -118,28 +144,48 @@ def _parser() -> argparse.ArgumentParser:
         metavar="RULE",
         help="auto (default), curvature, gap, silhouette or calinski-harabasz",
     )
-    add("--k-max", type=int, metavar="K", help="the most clusters to try; default 10")
 
     add = parser.add_argument_group("mixtures").add_argument
     add(
         "--covariance",
-        type=lambda text: text.split(","),
+        type=lambda text: text.replace(",", " ").split(),
         metavar="LIST",
-        help="any of full (default), tied, diagonal and spherical",
+        help="full (default), tied, diagonal, spherical, mclust's names such as EEI, or all",
     )
-    add("--components", type=int, metavar="N", help="fit in N leading principal components")
+    add("--tails", metavar="NAME", help="gaussian (default) or t")
+    add("--criterion", metavar="NAME", help="bic (default), aic, sabic or icl")
+    add(
+        "--lrt",
+        nargs="?",
+        const=999,
+        type=int,
+        metavar="N",
+        help="test each k against k - 1 on N bootstrap samples; default 999",
+    )
+
+    add = parser.add_argument_group("principal components").add_argument
+    add("--components", type=int, metavar="N", help="how many --gmm fits in, or --pca writes")
+    add("--supplementary", metavar="LIST", help="columns to relate to the components of --pca")
+    add("--rotate", type=int, metavar="N", help="print varimax loadings of N components of --pca")
 
     add = parser.add_argument_group("reading").add_argument
     add("--sep", metavar="CHAR", help="the separator, or tab or space; found if not given")
     add("--decimal", metavar="CHAR", help="the decimal mark, . or , ; found if not given")
-    add("--encoding", metavar="NAME", help="such as cp1252 or utf-16; default utf-8")
+    add("--encoding", metavar="NAME", help="such as cp1252, cp949 or utf-16; default utf-8")
     add("--sheet", metavar="NAME", help="a workbook's sheet, by name or by number from 1")
     add("--header", type=int, metavar="LINE", help="the line of the column names; 0 for none")
-    add("--missing", action="append", metavar="CODE", help="a code for a gap; may be repeated")
-    add("--codes", action="store_true", default=None, help="read labelled columns as their codes")
+    add(
+        "--missing",
+        action="append",
+        metavar="CODE",
+        help="a code for a gap, or COLUMN=CODE; repeatable",
+    )
+    add("--codes", **_SWITCH, help="read labelled columns as their codes")
 
     add = parser.add_argument_group("writing").add_argument
     add("-o", "--output", metavar="FILE", help="labelled rows: .csv, .tsv, .xlsx or .parquet")
+    add("--membership", **_SWITCH, help="add each row's runner-up, certainty and so on to those")
+    add("--profile", **_SWITCH, help="also print how the clusters differ, in every column")
     add("--html", metavar="FILE", help="the report")
     add("--save", metavar="FILE", help="the model, for --apply or pcakm.load")
     add("--json", metavar="FILE", help="the results, for scripts; - prints them instead")

@@ -87,6 +87,21 @@ def test_the_search_on_an_example_and_on_a_file(run):
             {"threshold": 0.6, "measure": "global", "elbow": "curvature", "k_max": 6}
             | {"scale": False, "seed": 3},
         ),
+        ("--kmeans 3 --categories", "kmeans", {"k": 3, "categories": True}),
+        ("--kmeans 3 --categories sex,year", "kmeans", {"k": 3, "categories": ["sex", "year"]}),
+        ("--kmeans 3 --counts year", "kmeans", {"k": 3, "counts": "year"}),
+        ("--kmeans 3 --missing 3750", "kmeans", {"k": 3, "missing": 3750}),
+        (
+            "--kmeans 3 --missing bill_depth_mm=18 --missing 190",
+            "kmeans",
+            {"k": 3, "missing": {"bill_depth_mm": 18, None: 190}},
+        ),
+        (
+            "--gmm 2-3 --covariance eei,VVI --tails t --criterion icl",
+            "gmm",
+            {"k": [2, 3], "covariance": ["EEI", "VVI"], "tails": "t", "criterion": "icl"},
+        ),
+        ("--gmm 2 --covariance all", "gmm", {"k": 2, "covariance": "all"}),
         ("--kmeans 3", "kmeans", {"k": 3}),
         ("--kmeans 3 --scale --weights year", "kmeans", {"k": 3, "scale": True, "weights": "year"}),
         ("--kmeans 2 --impute", "kmeans", {"k": 2, "impute": True}),
@@ -113,6 +128,53 @@ def test_options_reach_the_library(figures, line, verb, settings):
     assert (found["k"], found["wcss"]) == (expected.k, expected.wcss)
     assert found["settings"] == expected.settings
     assert [cluster["size"] for cluster in found["clusters"]] == expected.sizes.tolist()
+
+
+def test_membership_and_the_profile(run, figures):
+    fit = pcakm.kmeans(pcakm.read("iris.csv"), 3)
+    assert fit.profile().summary() in run("iris.csv --kmeans 3 --profile --save m.json")
+    (test,) = figures("iris.csv --kmeans 3 --profile")["tests"]
+    assert test["p"] == fit.profile().tests.loc["Species", "p"]
+    for how in "--kmeans 3", "--apply m.json":
+        run(f"iris.csv {how} --membership -o out.csv")
+        assert pcakm.read("out.csv").iloc[:, 5:].to_csv() == fit.membership().to_csv()
+
+
+def test_principal_components(run, figures):
+    expected = pcakm.pca(pcakm.read("iris.csv"), supplementary=["Species"])
+    line = "iris.csv --pca --supplementary Species --rotate 2"
+    said = run(f"{line} --components 2 -o out.csv --html p.html --save p.json --r-script p.R")
+    assert "varimax" in said
+    assert pcakm.read("out.csv").iloc[:, 5:].equals(expected.scores.iloc[:, :2])
+    assert "prcomp" in Path("p.R").read_text(encoding="utf-8")
+    assert "PC1" in Path("p.html").read_text(encoding="utf-8")
+    found = figures(line)
+    assert found["method"] == "pca"
+    assert [each["PC1"] for each in found["cos2"]] == expected.cos2["PC1"].tolist()
+    assert found["cos2"][0]["variable"] == "Sepal.Length"
+    assert (len(found["components"]), len(found["rotated"])) == (4, 4)
+    assert "applied to 150 rows" in run("iris.csv --apply p.json -o new.csv")
+    assert pcakm.read("new.csv").iloc[:, 5:].equals(expected.scores)
+
+
+@pytest.mark.parametrize("how", ["--kmeans 3 --membership", "--pca --components 2"])
+def test_a_folder_gains_the_same_columns_as_a_file(run, parts, how):
+    run(f"parts {how} -o out.parquet")
+    run(f"iris.csv {how} -o one.parquet")
+    found, expected = (pcakm.read(name).iloc[:, 5:] for name in ("out.parquet", "one.parquet"))
+    pd.testing.assert_frame_equal(found, expected)
+
+
+@pytest.mark.parametrize(
+    ("code", "option"),
+    [("-99", "-99"), ("-9,9", "-9,9"), ("n.d.", "n.d."), ("<=5", "<=5"), ("77", "x=77")],
+)
+@pytest.mark.parametrize("verb", ["--kmeans 2", "--pca"])
+def test_a_model_remembers_its_missing_codes(run, figures, code, option, verb):
+    Path("t.csv").write_text(f"x;y\n1,5;77\n{code};2\n1,7;2\n9,1;8\n9,4;9\n")
+    run(f"t.csv {verb} --missing={option} --save m.json -o fitted.csv")
+    assert figures("t.csv --apply m.json -o applied.csv")["left_out"] == 1
+    assert Path("applied.csv").read_text() == Path("fitted.csv").read_text()
 
 
 def test_options_reach_the_reader(figures):
@@ -243,6 +305,10 @@ def test_outputs_never_replace_what_the_user_needs(refused, parts, line, message
         ("iris.csv --gmm many", 2, "a range such as 1-9"),
         ("absent.csv --kmeans 3 --k-max 5", 2, "--k-max does not apply to --kmeans"),
         ("absent.csv --apply m.json --no-scale", 2, "scale does not apply to --apply"),
+        ("absent.csv --kmeans 3 --lrt", 2, "--lrt does not apply to --kmeans"),
+        ("absent.csv --pca --profile", 2, "--profile does not apply to --pca"),
+        ("absent.csv --membership", 2, "Name their file with --output"),
+        ("iris.csv --missing nope=9", 1, "no column 'nope'"),
         ("--example iris --sep ;", 2, "--sep does not apply to --example"),
         (". --sheet 2", 2, "--sheet does not apply to a folder"),
         ("iris.csv --sheet 2", 1, "--sheet does not apply to iris.csv"),
@@ -316,6 +382,21 @@ def test_a_closed_pipe_is_quiet_and_the_files_are_still_written(tmp_path):
     assert done.returncode == 141
     assert [line for line in done.stderr.splitlines() if "compiling" not in line] == []
     assert pcakm.load("m.json").k == 2
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+def test_a_signal_while_writing_leaves_nothing(tmp_path, name):
+    script = f"""if True:
+        import signal, sys, pandas, pcakm.cli
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # background jobs ignore it
+        def half(table, path, **options):
+            path.write_text("half")
+            signal.raise_signal(signal.{name})
+        pandas.DataFrame.to_csv = half
+        pcakm.cli.main(["--example", "iris", "--pca", "-o", sys.argv[1]])"""
+    (folder := tmp_path / "out").mkdir()
+    done = subprocess.run([sys.executable, "-c", script, folder / "rows.csv"], cwd=ROOT)
+    assert (done.returncode, list(folder.iterdir())) == (-getattr(signal, name), [])
 
 
 def test_ctrl_c_ends_the_run_quietly(tmp_path):
