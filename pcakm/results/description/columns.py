@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pcakm.engine.arrays import Floats, Mask
+from pcakm.engine.arrays import Floats, Ints, Mask
 from pcakm.report.profile import FEWEST_ROWS
 from pcakm.report.table_one import Column, Levels, Means, Medians
 from pcakm.results.description import significance
@@ -28,16 +28,24 @@ class Columns:
 
         A cluster that is withheld also stays out of the total, which would give it away.
         """
-        clustered = set(self.census.model.encoding.variables)
+        encoding, numbers = self.census.model.encoding, self.census.numbers
+        clustered, places = set(encoding.variables), np.arange(len(self.census.numeric))
+        shown = numbers.without(
+            _few(numbers.rows, np.where(places < len(encoding.numeric), 1, fewest))
+        )
+        means = np.vstack([shown.pooled().means, shown.means])
+        deviations = np.vstack([shown.pooled().deviations, shown.deviations])
         entries: list[Column] = []
         for name, place, tally in self._columns():
             least = 1 if name in clustered else fewest
             if tally:
                 entries.append(_levels(name, tally, least))
-            elif self.shapes and name in self.shapes.skewed:
-                entries.append(self._medians(name, place, least))
+                continue
+            entry = name, shown.rows[:, place].sum(), _withheld(numbers.rows[:, place], least)
+            if self.shapes and name in self.shapes.skewed:
+                entries.append(Medians(*entry, *_quartiles(self.shapes, place, shown, least)))
             else:
-                entries.append(_means(name, self.census.numbers.part(slice(None), [place]), least))
+                entries.append(Means(*entry, means[:, place], deviations[:, place]))
         return sorted(entries, key=lambda entry: entry.name not in clustered)
 
     def tests(self) -> pd.DataFrame:
@@ -78,27 +86,16 @@ class Columns:
             return significance.compare_ranks(self.shapes.ranks(place, kept))
         return significance.compare_means(self.census.numbers.part(kept, [place]))
 
-    def _medians(self, name: Hashable, place: int, fewest: int) -> Medians:
-        assert self.shapes
-        rows = self.census.numbers.rows[:, place]
-        kept = rows >= fewest
-        groups = np.vstack([kept, np.diag(kept)])
-        quartiles = np.array([self.shapes.quartiles(place, group) for group in groups])
-        if fewest > 1:
-            quartiles = np.vectorize(lambda x: float(f"{x:.{_QUANTILE_DIGITS}g}"))(quartiles)
-            quartiles[groups @ rows < 4 * fewest, ::2] = np.nan  # `fewest` in each quarter
-        return Medians(name, rows[kept].sum(), _withheld(rows, fewest), *quartiles.T)
 
-
-def _means(name: Hashable, numbers: Numbers, fewest: int) -> Means:
-    rows = numbers.rows[:, 0]
-    kept = rows >= fewest if fewest > 1 else rows > 0
-    figures = np.full((2, 1 + len(rows)), np.nan)
-    if kept.any():
-        shown = numbers.part(kept, [0])
-        for places, part in ([0], shown.pooled()), (1 + np.flatnonzero(kept), shown):
-            figures[:, places] = part.means[:, 0], part.deviations[:, 0]
-    return Means(name, rows[kept].sum(), _withheld(rows, fewest), *figures)
+def _quartiles(shapes: Shapes, place: int, shown: Numbers, fewest: int) -> Floats:
+    """The lower quartiles, medians and upper quartiles of the total and of each cluster."""
+    rows = shown.rows[:, place]
+    groups = np.vstack([rows > 0, np.diag(rows > 0)])
+    quartiles = np.array([shapes.quartiles(place, group) for group in groups]).T
+    if fewest > 1:
+        quartiles = np.vectorize(lambda x: float(f"{x:.{_QUANTILE_DIGITS}g}"))(quartiles)
+        quartiles[::2, groups @ rows < 4 * fewest] = np.nan  # `fewest` rows in each quarter
+    return quartiles
 
 
 def _levels(name: Hashable, tally: Tally, fewest: int) -> Levels:
@@ -114,12 +111,16 @@ def _levels(name: Hashable, tally: Tally, fewest: int) -> Levels:
     rows, masses = sums
     with np.errstate(invalid="ignore"):
         shares = masses / masses.sum(axis=1, keepdims=True)
-    few = (rows > 0) & (rows < fewest) & (fewest > 1)
-    rows, shares = np.where(few, np.nan, [rows, shares])
+    rows, shares = np.where(_few(rows, fewest), np.nan, [rows, shares])
     return Levels(name, answers[~withheld[1:]].sum(), withheld, levels, rows.T, shares.T)
 
 
 def _withheld(rows: Floats, fewest: int) -> Mask:
     """For the total, then each cluster: whether it has values, but too few to show."""
-    few = (rows > 0) & (rows < fewest) & (fewest > 1)
+    few = _few(rows, fewest)
     return np.append(few.any() and (rows < fewest).all(), few)
+
+
+def _few(rows: Floats, fewest: int | Ints) -> Mask:
+    # A saved model counts relative weights for rows, and those may add up to less than 1.
+    return (rows > 0) & (rows < fewest) & (fewest > 1)

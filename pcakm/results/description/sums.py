@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from pcakm.engine.arrays import Floats, Ints
+from pcakm.engine.arrays import Floats, Ints, Mask
 from pcakm.engine.moments import Moments, group_moments, merge
 from pcakm.engine.rows import Block
 from pcakm.table.levels import in_order, level_text
@@ -76,6 +76,15 @@ class Numbers:
 
     def pooled(self) -> Self:
         return type(self)(tuple(each.pooled() for each in self.powers))
+
+    def without(self, cells: Mask) -> Self:
+        """As if the marked clusters had no values in the marked columns."""
+
+        def emptied(moments: Moments) -> Moments:
+            arrays = moments.present, moments.means, moments.squares
+            return Moments(moments.masses, *(np.where(cells, 0, each) for each in arrays))
+
+        return type(self)(tuple(map(emptied, self.powers)))
 
     def part(self, clusters: Any, columns: Any) -> Self:
         def cut(moments: Moments) -> Moments:
