@@ -1,8 +1,9 @@
 """A summary: paragraphs and small tables that print in a terminal and render in a notebook."""
 
 import html
+import re
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from operator import call
 from typing import Any
@@ -13,8 +14,8 @@ import pandas as pd
 WIDTH = 88
 MOST_ROWS = 40
 _MOST_PAGE_ROWS = 1000  # a page scrolls, so it shows any table that a person would read
-_UNBROKEN_ROWS = 30  # so many fit on a printed page
-_PAGE_WIDTH = 150  # characters that fit across a printed page, once cells wrap
+_UNBROKEN_ROWS = 40  # so many fit on a printed page
+_PAGE_WIDTH = 115  # characters that fit across a printed page
 _MOST_NAMES = 100  # in one sentence
 _LONGEST_CELL = 60
 INDENT = "  "
@@ -32,6 +33,7 @@ class Exhibit:
 
 
 Piece = str | Exhibit
+Cells = list[list[str]]  # a table's text, with the headers first
 
 
 class Summary(str):
@@ -95,7 +97,7 @@ def _as_text(piece: Piece) -> str:
         )
     rows = [list(map(_shortened, row)) for row in _cells(piece.table, piece.most_rows)]
     lines = [_as_text(piece.caption)]
-    for panel in _panels(rows, WIDTH):
+    for panel in _panels(rows, WIDTH, len):
         widths = [max(map(len, column)) for column in zip(*panel, strict=True)]
         pads = [str.ljust, *(str.ljust if n in piece.words else str.rjust for n in panel[0][1:])]
         header, *body = ["  ".join(map(call, pads, row, widths)) for row in panel]
@@ -104,9 +106,9 @@ def _as_text(piece: Piece) -> str:
     return "\n".join(filter(None, [*map(str.rstrip, lines), _as_text(piece.note)]))
 
 
-def _panels(rows: list[list[str]], width: int) -> Iterator[list[list[str]]]:
+def _panels(rows: Cells, width: int, size: Callable[[str], int]) -> Iterator[Cells]:
     """A wide table continues below itself, with its first column again."""
-    widths = [min(max(map(len, column)), _LONGEST_CELL) + 2 for column in zip(*rows, strict=True)]
+    widths = [max(map(size, column)) + 2 for column in zip(*rows, strict=True)]
     begin = 1
     while begin < len(widths):
         end = begin + max(1, int(np.sum(np.cumsum(widths[begin:]) <= width - widths[0])))
@@ -116,13 +118,24 @@ def _panels(rows: list[list[str]], width: int) -> Iterator[list[list[str]]]:
 
 def _html_table(exhibit: Exhibit) -> str:
     rows = _cells(exhibit.table, _MOST_PAGE_ROWS)
-    tables = "\n".join(_html_panel(panel, exhibit.words) for panel in _panels(rows, _PAGE_WIDTH))
+    panels = _panels(rows, _PAGE_WIDTH, _longest_word)
+    tables = "\n".join(_html_panel(panel, exhibit.words) for panel in panels)
     note = f'<p class="note">{escaped(exhibit.note)}</p>' if exhibit.note else ""
     short = ' class="short"' * (len(rows) <= _UNBROKEN_ROWS)
     return f'<div{short}><p class="caption">{escaped(exhibit.caption)}</p>\n{tables}{note}</div>'
 
 
-def _html_panel(rows: list[list[str]], words: tuple[str, ...]) -> str:
+def _longest_word(text: str) -> int:
+    """The width of a cell that may wrap."""
+    return min(max(map(len, text.split(" "))), _LONGEST_CELL // 2)
+
+
+def _html_cell(text: str) -> str:
+    """A cell wraps before its brackets sooner than inside them."""
+    return re.sub(r"\[.*\]$", r"<span>\g<0></span>", escaped(text))
+
+
+def _html_panel(rows: Cells, words: tuple[str, ...]) -> str:
     kinds = [' class="words"' * (name in words) for name in rows[0]]
 
     def line(row: list[str]) -> str:
@@ -130,7 +143,7 @@ def _html_panel(rows: list[list[str]], words: tuple[str, ...]) -> str:
             return f'<tr class="heading"><th colspan="{len(row)}">{escaped(row[0])}</th></tr>\n'
         inner = ' class="inner"' * row[0].startswith(INDENT)
         stub = f'<th scope="row"{inner}>{escaped(row[0].strip())}</th>'
-        cells = map("<td{}>{}</td>".format, kinds[1:], map(escaped, row[1:]))
+        cells = map("<td{}>{}</td>".format, kinds[1:], map(_html_cell, row[1:]))
         return f"<tr>{stub}{''.join(cells)}</tr>\n"
 
     head = "".join(map('<th scope="col"{}>{}</th>'.format, kinds, map(escaped, rows[0])))
@@ -140,7 +153,7 @@ def _html_panel(rows: list[list[str]], words: tuple[str, ...]) -> str:
     )
 
 
-def _cells(table: pd.DataFrame, most_rows: int) -> list[list[str]]:
+def _cells(table: pd.DataFrame, most_rows: int) -> Cells:
     """The header row and the body, as text, with the index first."""
     shown = table.iloc[:most_rows, :MOST_ROWS]
     columns = [_formatted(shown.iloc[:, place]) for place in range(shown.shape[1])]

@@ -13,7 +13,7 @@ _TESTS = {
     Test.ANOVA: "analysis of variance",
     Test.KRUSKAL_WALLIS: "the Kruskal-Wallis test (Kruskal and Wallis 1952)",
     Test.CHI_SQUARED: "Pearson's chi-squared test",
-    Test.SIMULATED: "Pearson's chi-squared test with a Monte Carlo p-value for sparse tables",
+    Test.SIMULATED: "a Monte Carlo chi-squared test where counts were small",
     Test.FISHER: "Fisher's exact test",
     Test.WALD: "a design-based Wald test",
     Test.RANK_WALD: "a design-based Kruskal-Wallis test (Lumley and Scott 2013)",

@@ -71,7 +71,8 @@ def _section(pieces: Iterable[Piece | Illustration], numbers: Iterator[int]) -> 
 
 
 def _listing(values: dict[str, Any], joint: str = " = ") -> str:
-    return "; ".join(f"{name}{joint}{value}" for name, value in values.items()) + "."
+    pairs = (f"{name}{joint}{value}" for name, value in values.items() if value is not None)
+    return "; ".join(pairs)
 
 
 def _figure(figure: Illustration, number: int) -> str:
