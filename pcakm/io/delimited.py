@@ -43,7 +43,7 @@ def read_delimited(
 ) -> Contents:
     saved, missing = path.read_bytes(), spellings(codes_for_gaps)
     data = _as_utf8(saved, path, encoding or "utf-8")
-    lines = records.first_lines(data, HEAD_ROWS + (header or 0))
+    lines = records.first_lines(data, header or 0)
     sep = records.separator(lines) if sep is None else _NAMED.get(sep, sep)
     if len(sep.encode()) != 1 or sep in '"\r\n':
         raise InputError(f"{sep!r} cannot separate cells. Give sep= one character, tab or space.")

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from statistics import mode
 
 from pcakm.errors import InputError
-from pcakm.io.header import Layout, Rows
+from pcakm.io.header import HEAD_ROWS, Layout, Rows
 from pcakm.table.numerals import is_number, is_word
 
 _SEPARATORS = "\t;|, "  # the earlier wins a tie, since the later also occur inside cells
@@ -18,15 +18,16 @@ def lines(data: bytes | memoryview) -> list[str]:
     return io.StringIO(str(data, "utf-8"), newline="").readlines()
 
 
-def first_lines(data: bytes, most: int) -> list[str]:
-    """The first lines, ending where no quoted cell is open."""
+def first_lines(data: bytes, header: int) -> list[str]:
+    """Enough lines past the `header` to judge the layout, ending where no quoted cell is open."""
     found: list[str] = []
     size = quotes = 0
     for line in io.TextIOWrapper(io.BytesIO(data), "utf-8", newline=""):
         found.append(line)
         size, quotes = size + len(line), quotes + line.count('"')
-        enough = len(found) >= most or (len(found) >= _FEWEST_HEAD_LINES and size > _HEAD_BYTES)
-        if enough and (quotes % 2 == 0 or len(found) >= 5 * most):
+        count = len(found) - header
+        enough = count >= HEAD_ROWS or (count >= _FEWEST_HEAD_LINES and size > _HEAD_BYTES)
+        if enough and (quotes % 2 == 0 or count >= 5 * HEAD_ROWS):
             break
     return found
 

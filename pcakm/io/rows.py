@@ -26,7 +26,7 @@ _SHEET_ROWS, _SHEET_COLUMNS = 2**20 - 1, 2**14 - 16  # less the header, and the 
 _CELL_LENGTH, _CELL_NUMBER = 32_767, 1e15  # the most that a workbook keeps exactly
 _FORMULA = re.compile(r"\s*[-+=@\uff0b\uff0d\uff1d\uff20]")  # how what a spreadsheet runs begins
 _HARMLESS = re.compile(  # dashes, or a signed number with or without a unit
-    r"\s*(-+|[-+] ?[$€£¥₩₹]?[.,]?\d[\d.,'’\s]*([eE][-+]?\d+)?\s*([%‰$€£]|°?[^\W\d_]*))\s*"  # noqa: RUF001
+    r"\s*(-+|[-+] ?[$€£¥₩₹]?[.,]?\d[\d.,'’\s]*+([eE][-+]?\d+)?\s*+([%‰$€£]|°?[^\W\d_]*))\s*"  # noqa: RUF001
 )
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")  # a workbook cannot hold these
 _DECIMALS = re.compile(r"\s*-?\d+[.,](\d*0)\s*")

@@ -70,6 +70,7 @@ _NO_ANSWER = re.compile(
 
 _FEW_LEVELS = 12  # a questionnaire seldom offers more bands
 _FEW_SPELLINGS = 3  # so few words among numbers are codes for a gap, and so few units are units
+_LONGEST_NUMERAL = 64  # characters; longer text is not worth matching
 _JUDGED_CELLS = 2000  # enough to see that a long column is not meant as numbers
 
 
@@ -261,6 +262,8 @@ def _sort(text: str) -> tuple[str, str | None]:
         return "digit code" if _DIGIT_CODE.fullmatch(text) else "digits", ""
     if text in GAPS:
         return "gap", None
+    if len(text) > _LONGEST_NUMERAL:
+        return "word", None
     if quantity := _quantity(text):
         return "number", quantity[1]
     if _OTHER_CODE.fullmatch(text):

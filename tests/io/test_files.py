@@ -253,6 +253,12 @@ def test_a_long_row_where_pandas_starts_a_chunk(read):
         read("a,b,c\n" + "1,2,3\n" * 2**18 + "1,2,3,4\n1,2,3\n")
 
 
+def test_a_named_header_far_down_a_wide_file(read):
+    row = ",".join(["1.5"] * 300) + "\n"
+    names = ",".join(f"x{n}" for n in range(300)) + "\n"
+    assert read(row * 99 + names + row * 5, header=100).shape == (5, 300)
+
+
 def test_a_word_among_numbers_is_not_taken_for_a_gap(read):
     found = read("a;b\n" + "1,5;2\n2,5;3\n" * 5 + "n.d.;4\n")
     with pytest.raises(InputError, match=r"Column 'a' holds numbers, but 'n\.d\.'"):
