@@ -17,7 +17,7 @@ def varimax(loadings: Floats) -> Floats:
     lengths = np.linalg.norm(loadings, axis=1, keepdims=True)
     # The criterion is a sum over the variables, so this makes its gradient independent of them.
     unit = loadings / np.where(lengths > 0, lengths, 1) / len(loadings) ** 0.25
-    with serial_blas():
+    with serial_blas(), np.errstate(divide="ignore"):  # it logs a gradient that may be zero
         turn = rotate_factors(unit, "varimax", tol=_SETTLED, max_tries=_MOST_STEPS)[1]
     rotated = loadings @ turn
     return rotated * leading_signs(rotated)

@@ -27,13 +27,14 @@ def independence(table: Table, moments: Moments, found: Components) -> Independe
         np.divide(found.singular_values**2, own**2, out=inflation, where=own > 0)
     variances = moments.squares[0] / scales**2 / (moments.masses[0] - (not encoding.levels))
     places = [encoding.owners == n for n in range(len(encoding.numeric), len(encoding.variables))]
-    categories = [
+    shares = [moments.means[0, own] for own in places]
+    spectra = [
         level_spectrum(moments.means[0, own], scales[own], variances[own].sum()) for own in places
     ]
     rows = float(moments.masses[0])
     if not table.intake.counts:  # Kish's effective sample size: unequal weights add noise
         rows = rows**2 / sum(table.map_values(_squared_weights))
-    return Independence(rows, variances[: len(encoding.numeric)], categories, inflation)
+    return Independence(rows, variances[: len(encoding.numeric)], shares, spectra, inflation)
 
 
 def _squared_weights(block: Block) -> float:

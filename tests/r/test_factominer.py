@@ -79,7 +79,7 @@ def test_every_table_equals_factominers(method, name, weighting):
     close(ours.supplementary.iloc[1:] ** 2, theirs["quali.sup"]["eta2"])
     close(ours.level_coordinates.loc[extra[1]] * stretch, theirs["quali.sup"]["coord"])
 
-    variables, levels = theirs["var"], ours.level_coordinates.drop(extra[1]) * signs
+    variables, levels = theirs["var"], ours.level_coordinates.drop(extra[1], level=0) * signs
     if method == "MCA":
         close(ours.loadings**2, variables["contrib"] / 100)
         close(ours.contributions, variables["eta2"] / variables["eta2"].sum(axis=0))

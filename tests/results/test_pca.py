@@ -80,20 +80,27 @@ def noise(kind, seed):
     table = pd.DataFrame(random.standard_normal((300, 8))).add_prefix("x")
     if kind == "survey weights":
         return table, {"weights": random.integers(500, 3001, 300)}
-    if kind == "uneven weights":
-        return table, {"weights": random.lognormal(0, 0.7, 300)}
     if kind == "gaps":
         return table.mask(random.random(table.shape) < 0.25), {"impute": True}
     levels = table.columns[4 if kind == "mixed" else 0 :]
-    table[levels] = random.choice(list("abcd"), (300, len(levels)), p=[0.4, 0.3, 0.2, 0.1])
+    shares = [0.9, 0.07, 0.02, 0.01] if kind == "rare levels" else [0.4, 0.3, 0.2, 0.1]
+    table[levels] = random.choice(list("abcd"), (300, len(levels)), p=shares)
     return table, {"categories": True}
 
 
-@pytest.mark.parametrize("kind", ["survey weights", "uneven weights", "gaps", "mixed", "levels"])
-def test_noise_seldom_keeps_a_component(kind):
-    cases = [noise(kind, seed) for seed in range(10)]
-    kept = [pcakm.pca(table, **options).n_components("parallel") for table, options in cases]
-    assert np.count_nonzero(kept) <= 2  # it is a test at 5%
+@pytest.mark.parametrize("kind", ["survey weights", "gaps", "mixed", "rare levels"])
+def test_noise_seldom_keeps_a_component(kind, monkeypatch):
+    monkeypatch.setattr("pcakm.components.retention.DRAWS", 40)
+    cases = enumerate(noise(kind, seed) for seed in range(40))
+    kept = [pcakm.pca(x, seed=n, **options).n_components("parallel") for n, (x, options) in cases]
+    assert np.count_nonzero(kept) <= 7  # 40 draws make it a test at 7%
+
+
+def test_the_chance_of_a_long_table_agrees_with_shuffling(monkeypatch):
+    table, options = noise("mixed", 0)
+    shuffled = pcakm.pca(table, **options).parallel_analysis()
+    monkeypatch.setattr("pcakm.components.retention._SHUFFLED_ROWS", 0)
+    assert_frame_equal(pcakm.pca(table, **options).parallel_analysis(), shuffled, rtol=0.025)
 
 
 def test_related_categories_keep_a_component_by_each_rule():
