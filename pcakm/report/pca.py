@@ -14,6 +14,7 @@ from pcakm.table.encoding import Encoding
 from pcakm.table.intake import Intake
 
 _LEADING = 6  # components that fit across a page
+_UNIT = "The weights of the variables in each component. Their squares add up to 1."
 _RATIO = "For a category this is the correlation ratio, which has no sign."
 _WORKS = {
     "Jolliffe 2002": "Jolliffe, I. T. (2002). Principal Component Analysis (2nd ed.). Springer.",
@@ -74,14 +75,15 @@ def summary(found: Findings, loadings: pd.DataFrame) -> Summary:
     )
 
 
-def sections(found: Findings) -> dict[str, list[Piece]]:
+def sections(found: Findings, loadings: pd.DataFrame) -> dict[str, list[Piece]]:
     """The report's text and tables. They show every component that is worth keeping, up to 12."""
     wanted = found.kept.get("parallel", found.kept["kaiser"])
     count = min(max(wanted, _LEADING - 1), 2 * _LEADING, found.rank)
     return {
         "Summary": [_answer(found), _dominance(found), _keeping(found), _data(found)],
-        "Components": [_components(found)],
+        "Components": [_eigenvalues(found)],
         "Variables": [
+            "" if found.encoding.levels else Exhibit("Loadings", _shown(loadings, count), _UNIT),
             _correlations(found, count),
             Exhibit(
                 "Contributions to the components",
@@ -113,7 +115,9 @@ def captions(found: Findings, with_rows: bool) -> dict[str, str]:
         )
     texts["contributions"] = "The variables that contribute most to the leading components."
     if found.rank > 1 and len(found.levels):
-        texts["levels"] = "The levels of the categories. Levels that lie together have like rows."
+        texts["levels"] = (
+            "The levels of the categories. Levels that lie together have similar rows."
+        )
     if with_rows:
         texts["biplot"] = "The rows on the leading components, with the variables that form them."
     return texts
@@ -180,6 +184,15 @@ def _components(found: Findings) -> Exhibit:
     if not found.encoding.numeric:
         notes.append("MCA's shares are small by construction, since every level adds a dimension.")
     return Exhibit("Components", found.components, " ".join(notes))
+
+
+def _eigenvalues(found: Findings) -> Exhibit:
+    """The components as a paper prints them."""
+    own = found.components
+    table = own[["eigenvalue"]].join(own.filter(["chance"])).rename(columns=str.capitalize)
+    table["Share of variance"] = own["explained"].map("{:.1%}".format)
+    table["Cumulative"] = own["cumulative"].map("{:.1%}".format)
+    return Exhibit("Eigenvalues", table.rename_axis("Component"), _components(found).note)
 
 
 def _correlations(found: Findings, count: int) -> Exhibit:

@@ -165,6 +165,7 @@ class PCAResult:
         """The leading loadings, times their components' standard deviations, after varimax.
 
         As R's `varimax(p$rotation[, 1:n] %*% diag(p$sdev[1:n]))`, with Kaiser's normalisation.
+        The order and the signs of the columns mean nothing.
         """
         count = limits.whole_number("n_components", n_components, most=self._components.rank)
         unrotated = (self.loadings * np.sqrt(self.eigenvalues)).iloc[:, :count]
@@ -237,7 +238,7 @@ class PCAResult:
         findings, view = self._findings(), View.of(None, color, labels, color is not None)
         drawn = pca_drawings(findings, partial(self._rows, "This plot"), view)
         captions = words.captions(findings, isinstance(self._fitted, Table))
-        sections: Any = words.sections(findings)
+        sections: Any = words.sections(findings, self.loadings)
         sections["Figures"] = [Illustration(text, drawn[kind]) for kind, text in captions.items()]
         settings = {"scale": self.scaled, "seed": self._seed}
         write_text(

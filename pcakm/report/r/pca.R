@@ -69,5 +69,5 @@ check_variables <- function(given, data, pca, v, compare) {
   }
   if (is.null(means)) return(checks)
   if (!length(data$numeric)) means <- t(t(means) / sqrt(pca$eigenvalues))
-  rbind(checks, blurred("level_coordinates", means, max(abs(means[, 1]), 1, na.rm = TRUE)))
+  rbind(checks, blurred("level_coordinates", means, max(abs(means[, 1:pca$rank]), na.rm = TRUE)))
 }
