@@ -19,11 +19,8 @@ d <- as.data.frame(x)
 for (j in which(factors)) d[[j]] <- factor(sprintf("v%d_%02d", j, d[[j]]))
 extra <- (ncol(d) - 1):ncol(d)
 """
-_FITS = {
-    "PCA": "PCA(d, ncp = 99, quanti.sup = extra[1], quali.sup = extra[2], row.w = w, graph = FALSE)",
-    "FAMD": "FAMD(d, ncp = 99, sup.var = extra, row.w = w, graph = FALSE)",
-    "MCA": "MCA(d, ncp = 99, quanti.sup = extra[1], quali.sup = extra[2], row.w = w, graph = FALSE)",
-}
+_EXTRA = "quanti.sup = extra[1], quali.sup = extra[2]"
+_ARGUMENTS = {"PCA": _EXTRA, "FAMD": "sup.var = extra", "MCA": _EXTRA}
 # Each ends with a numeric column and a category, which are supplementary.
 _CASES = {
     ("PCA", "penguins"): "bill_length_mm bill_depth_mm flipper_length_mm body_mass_g year species",
@@ -50,7 +47,8 @@ def table_of(method, name):
 def factominer(method, table, weights):
     factors = np.array([isinstance(dtype, pd.CategoricalDtype) for dtype in table.dtypes])
     x = table.apply(lambda column: column.cat.codes if column.dtype == "category" else column)
-    code = f"{_FRAME} f <- FactoMineR::{_FITS[method]}; unclass(f)[setdiff(names(f), 'call')]"
+    fit = f"{method}(d, ncp = 99, {_ARGUMENTS[method]}, row.w = w, graph = FALSE)"
+    code = f"{_FRAME} f <- FactoMineR::{fit}; unclass(f)[setdiff(names(f), 'call')]"
     return run(code, x=x.to_numpy(float), factors=factors, w=weights)
 
 

@@ -16,7 +16,7 @@ import pcakm
 from pcakm.engine.sample import held_rows
 from pcakm.k_means.centres import Centres
 from r_reference.bridge import run
-from tests.r import test_description, test_reference
+from tests.r import test_description, test_factominer, test_reference
 from tests.r.comparing import TABLES, r_table
 
 IRIS = pcakm.datasets.iris()
@@ -215,6 +215,7 @@ CHECKED_APART = {
     "PCAResult": {
         **dict.fromkeys(["transform", "n_components", "split", "tidy"], "test_pca"),
         "parallel_analysis": "test_parallel_analysis",
+        "rotate": "test_varimax",
     },
 }
 NO_NEW_NUMBERS = {"summary", "plot", "to_html", "to_r", "save", "rename"}
@@ -233,7 +234,11 @@ def test_every_other_number_has_a_test_against_r():
         for kind in type(result).__mro__:
             tests |= CHECKED_APART.get(kind.__name__, {})
         assert wanted - set(tests) <= {"glance"}, type(result)
-        assert set(tests.values()) <= {*vars(test_reference), *vars(test_description)}
+        assert set(tests.values()) <= {
+            *vars(test_reference),
+            *vars(test_description),
+            *vars(test_factominer),
+        }
 
     # Wall-clock seconds are the one column that R cannot check.
     assert set(comparison.runs) == {"start", "run", "wcss", "seconds"}
