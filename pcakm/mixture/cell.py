@@ -70,7 +70,7 @@ class Held:
         runs = [run.advance(tiles, rough, 2, cell.loglik) for run in starts]
         runs.sort(key=_rank)
         lead = cell.loglik
-        if runs and runs[0].tile_work * len(tiles.values) > _COSTLY:
+        if runs and runs[0].row_work * len(tiles.values) > _COSTLY:
             lead = max(lead, runs[0].advance(tiles, rough, _SPURIOUS_PASSES, lead).loglik)
             run_all(lambda run: run.advance(tiles, rough, _SPURIOUS_PASSES, lead), runs[1:])
         for run in runs:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cache
 
 # The letters are volume, shape and orientation: Equal, Varying, or the Identity.
 # A model comes after all those that it contains.
@@ -43,6 +44,7 @@ class Family:
         return width + 1 if code[1:] == "VV" else 2
 
 
+@cache
 def contains(richer: str, poorer: str) -> bool:
     """Whether every mixture of one model is also one of another, both given by their letters."""
     return all("IEV".index(a) >= "IEV".index(b) for a, b in zip(richer, poorer, strict=True))

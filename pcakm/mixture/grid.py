@@ -26,8 +26,7 @@ FEW_ROWS_TOLERANCE, MANY_ROWS_TOLERANCE, STREAMED_TOLERANCE = 1e-6, 2e-4, 5e-4
 _RACE_ROWS, _RACE_ROWS_PER_COLUMN, _RACE_ROWS_PER_MEAN = 4096, 200, 4
 _LADDER_K, _LADDER_MEANS = 10, 300  # up to this k, and k times columns, k - 1 is fitted first
 _SPLITS = 3
-# Models whose components are alike have the most maxima, and the others start from their fits.
-_MORE_SPLITS, _LATENT_CLASS_STARTS = {"EEI": 3, "EEE": 9}, 8
+_SCATTERS = 12  # random starts for latent classes, whose many maxima k-means does not tell apart
 
 
 class Grid:
@@ -80,8 +79,7 @@ class Grid:
 
     def _fit_alone(self, family: Family) -> dict[int, Cell]:
         tiles, starts, cells = self._race.tiles, self._starts, dict[int, Cell]()
-        scatters = _LATENT_CLASS_STARTS * bool(tiles.levels)
-        splits = _SPLITS + _MORE_SPLITS.get(family.code(tiles.width), 0) + scatters
+        scatters = _SCATTERS * bool(tiles.levels)
         for k in with_progress(sorted(starts.partitions), "Fitting"):
             cell = cells[k] = Cell(family, k)
             if k > 1 and not cells[1].best:
@@ -89,9 +87,11 @@ class Grid:
                 continue
             partitions = [*starts.partitions[k], *starts.scatters(k, scatters if k > 1 else 0)]
             runs = [Run.from_labels(tiles, labels, k, family) for labels in partitions]
-            for i, below in enumerate(cells[k - 1].runs if k > 1 and k in self._ladder else []):
-                shares = starts.splits(below, 1 if i else splits)
-                runs += [Run.from_shares(tiles, each, family) for each in shares]
+            below = cells[k - 1].runs if k > 1 and k in self._ladder else []
+            shares = [s for run, n in zip(below, (_SPLITS, 1), strict=False) for s in starts.splits(run, n)]
+            if below and family.code(tiles.width) == "EEE":
+                shares += starts.slices(below[-1])
+            runs += [Run.from_shares(tiles, each, family) for each in shares]
             self._race.race(cell, runs)
         return cells
 

@@ -58,13 +58,15 @@ class Run:
         self.family, self.k, self.width, self.levels = family, k, width, levels
         self.code = code = family.code(width)
         self._form = _form(family, width)
+        # Roughly the multiplications in a pass, for each row.
+        self.row_work = k * (8 + width * (2 if code[2] == "I" else width) + sum(levels))
         self._level_counts = np.array(levels, np.int64)
         rows = CROSS + width * ((code[2] != "I") + (code in _TURNING))
         depth = max(width, sum(levels), layout.OWN_ENTRIES)
         self._points = np.zeros((iteration.POINTS, k, rows, depth))
         self._points[BEST_SUMS, 0, OWN, LOGLIK] = -math.inf
         self._points[TRIAL, :, OWN, TAIL] = 1 / (family.freedom or FIRST_FREEDOM) if width else 0
-        self._state = np.array([0, math.inf, 0, 1, math.inf, 0, math.inf])
+        self._state = np.array([0, math.inf, 0, 1, 0, math.inf])
 
     @classmethod
     def from_labels(cls, tiles: Tiles, labels: Ints, k: int, family: Family) -> "Run":
@@ -138,18 +140,6 @@ class Run:
     def fault(self) -> Fault:
         return _FAULTS[int(self._state[iteration.FAULT])]
 
-    @property
-    def tile_work(self) -> int:
-        """Roughly the multiplications in a pass, for each row."""
-        return self.k * (
-            8 + self.width * (2 if self.code[2] == "I" else self.width) + sum(self.levels)
-        )
-
-    def keep_near(self, longest: float) -> "Run":
-        """Extrapolate by no more than a step of this length."""
-        self._state[iteration.LONGEST] = longest
-        return self
-
     def wants(self, tolerance: float, target: float = -math.inf) -> bool:
         """Whether another step is both possible and needed."""
         state = self._state.tolist()
@@ -164,7 +154,7 @@ class Run:
         It also stops once the log-likelihood rises too slowly to reach `target`.
         """
         parts = self._parts(tiles)
-        at_once = max(1, _CALL_WORK // (self.tile_work * (len(tiles.values) + self.width)))
+        at_once = max(1, _CALL_WORK // (self.row_work * (len(tiles.values) + self.width)))
         while limit > 0 and self.wants(tolerance, target):
             checkpoint()
             if len(parts) == 1:
@@ -199,7 +189,7 @@ class Run:
         return shares, distances, tiles.take(found[:, DENSITY, :1])[0]
 
     def _parts(self, tiles: Tiles) -> list[slice]:
-        size = max(1, _CALL_WORK // self.tile_work)
+        size = max(1, _CALL_WORK // self.row_work)
         return [slice(start, start + size) for start in range(0, len(tiles.values) or 1, size)]
 
     def _call(
@@ -213,14 +203,15 @@ class Run:
         found: Floats | None = None,
         points: Floats | None = None,
     ) -> None:
-        k, width = self.k, self.width
+        k, width, points = self.k, self.width, self._points if points is None else points
         room = aligned(FINDINGS * k + width + expectation.SPARE_ROWS)
         iterate(
             _NO_TILES if tiles is None else tiles.values[part],
             self._level_counts,
-            None if tiles is None else tiles.gaps(k, part),
+            None if tiles is None else tiles.gaps(k, self.code[2] != "I", part),
             self._form,
-            self._points if points is None else points,
+            points,
+            points.reshape(len(points), -1),
             self._state,
             (room[: FINDINGS * k] if found is None else found).reshape(-1, k, LANES),
             room[None, FINDINGS * k :],

@@ -18,6 +18,7 @@ _ALIKE = 1.5  # standardising barely changes k-means where spreads are within th
 _COLLINEAR = 1e-5  # a component with less of the first one's spread is rounding error
 _CLIPPED = 0.01  # of the rows at each end, so that no outlier gets a cluster of its own
 _POWER_STEPS = 3
+_SLICES = 32  # columns, the most skewed first: enough for the items of a questionnaire
 _SHARPNESS = 2.0  # a row one standard deviation from a cut gives 98% of itself to its own side
 
 
@@ -51,7 +52,7 @@ class Starts:
         """Shares with one more component.
 
         The least Gaussian component and the largest are cut lengthwise, and the first is also
-        parted into centre and fringe. Any further cuts are at random.
+        parted into centre and fringe, up to `count` in all.
         """
         shares, distances, _ = run.describe(self._tiles)
         masses = shares @ self._weights
@@ -62,12 +63,6 @@ class Starts:
         cuts = [(c, _first_scores(self._standard, own[c])) for c in chosen[: min(count, 2)]]
         if "V" in run.code and count > 2:
             cuts.append((chosen[0], distances[chosen[0]]))
-        if count > 3:
-            draws = np.random.default_rng([self._seed, run.k])
-            for turn, c in enumerate(draws.choice(run.k, count - 3, p=masses / masses.sum())):
-                column = self._standard[draws.integers(len(self._standard))]
-                slant = draws.normal(size=len(self._white)) @ self._white
-                cuts.append((c, slant if turn % 2 else column))
         for c, side in cuts:
             centred = side - own[c] @ side
             spread = math.sqrt(own[c] @ np.square(centred)) or 1.0
@@ -75,6 +70,23 @@ class Starts:
             split = np.concatenate([shares, half[None]])
             split[c] -= half
             yield split
+
+    def slices(self, run: Run) -> Iterator[Floats]:
+        """Shares with one more component, which takes the long tail of one column from them all.
+
+        A shared covariance makes such a slice a maximum, which no partition by distance is near.
+        """
+        shares, own = run.describe(self._tiles)[0], self._weights / self._weights.sum()
+        columns = self._standard[: self._tiles.width]
+        masses = shares * own
+        means = masses @ columns.T / masses.sum(axis=1, keepdims=True)
+        residuals = _centred(columns - means.T @ shares, own)[0]
+        skews = (np.square(residuals) * residuals) @ own
+        for a in _descending(np.abs(skews))[:_SLICES]:
+            # The cut lies further out in a more skewed column.
+            beyond = np.copysign(1, skews[a]) * residuals[a] - min(abs(skews[a]) / 2, 1)
+            tail = 0.5 + 0.5 * np.tanh(2 * _SHARPNESS * beyond)
+            yield np.concatenate([shares * (1 - tail), tail[None]])
 
     def scatters(self, k: int, count: int) -> Iterator[Ints]:
         """Partitions by the nearest of `k` random rows."""

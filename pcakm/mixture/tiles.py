@@ -11,7 +11,7 @@ import numpy as np
 from pcakm.engine.arrays import Floats, Ints
 from pcakm.engine.rows import Block
 from pcakm.engine.threads import serial_blas
-from pcakm.mixture.kernels.gaps import SCRATCH, Gaps
+from pcakm.mixture.kernels.gaps import SCRATCH, TALLIES, Gaps
 from pcakm.mixture.kernels.lanes import LANES
 
 _THREADED = 2**18  # BLAS keeps a smaller product on one thread, and so rounds it one way
@@ -22,6 +22,10 @@ def aligned(*shape: int) -> Floats:
     memory = np.empty(math.prod(shape) * LANES + 8)
     skip = -memory.__array_interface__["data"][0] % 64 // 8
     return memory[skip : skip - 8].reshape(*shape, LANES)
+
+
+def _triangle(side: int) -> int:
+    return side * (side + 1) // 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,18 +89,26 @@ class Tiles:
             squares = np.square(values - means.T @ shares) * seen @ self.block.weights
         return means, np.where(squares > 0, squares, 1.0) / (seen @ self.block.weights + 1)
 
-    def gaps(self, k: int, tiles: slice) -> Gaps | None:
+    def gaps(self, k: int, correlated: bool, tiles: slice) -> Gaps | None:
         """Where some tiles' numeric gaps are, with room for `k` components to fill them."""
         if self.order is None:
             return None
         counts, columns = self._gap_columns
-        most = columns.shape[1]
-        size = self.width + most
-        filled, scratch = aligned(k, size), aligned(SCRATCH, size)
-        filled[:, self.width :] = scratch[:, self.width :] = 0.0
-        doubts = aligned(k, most * (most + 1) // 2)
+        most = int(counts[tiles].max(initial=0)) if correlated else 0
+        size, square = self.width + most, self.width if correlated else 0
+        pairs, gap_pairs = _triangle(size) if correlated else size, _triangle(most)
+        room = aligned(k + SCRATCH, size)
+        room[:, self.width :] = 0.0
         return Gaps(
-            counts[tiles], columns[tiles], np.zeros((k, size, size)), filled, doubts, scratch
+            counts=counts[tiles],
+            columns=columns[tiles],
+            places=np.empty((gap_pairs, LANES), np.uint32),
+            precisions=np.empty((k, square, square)),
+            packed=np.zeros((k, pairs)),
+            tallies=np.zeros((k, pairs, TALLIES)),
+            filled=room[:k],
+            doubts=aligned(k, gap_pairs),
+            scratch=room[k:],
         )
 
     @cached_property

@@ -5,7 +5,7 @@ which keeps tight, distant clusters precise.
 import math
 
 from pcakm.engine.arrays import Floats, Ints
-from pcakm.mixture.kernels.gaps import Gaps, add_doubt, fill_gaps, find_precisions
+from pcakm.mixture.kernels.gaps import Gaps, add_doubts, fill_gaps, find_places, find_precisions, tally_doubts
 from pcakm.mixture.kernels.lanes import (
     LANES,
     Lanes,
@@ -71,6 +71,8 @@ def expect(
         find_precisions(gaps, factors, width, correlated)
     for t in range(len(tiles)):
         at = 0 if job == FIT else t * FINDINGS
+        if gaps is not None and correlated:
+            find_places(gaps, t)
         if heavy and (t == 0 or gaps is not None):
             _tail_constants(tiles, t, width, freedom, work)
         for c in range(k):
@@ -116,7 +118,7 @@ def expect(
             sums[c, OWN, SCALED] += dot(scaled, 1.0)
             if gaps is not None:
                 _add_moments(gaps.filled, c, scaled, factors, sums, c, width, correlated, work)
-                add_doubt(gaps, t, masses, sums, c, width, correlated)
+                tally_doubts(gaps, tiles, t, masses, c, width, correlated)
             else:
                 _add_moments(tiles, t, scaled, factors, sums, c, width, correlated, work)
             first = 0
@@ -125,6 +127,8 @@ def expect(
                 for level in range(levels[j]):
                     sums[c, LEVEL, first + level] += dot(masses, equal(codes, level))
                 first += levels[j]
+    if gaps is not None:
+        add_doubts(gaps, factors, sums, width, correlated)
 
 
 @routine

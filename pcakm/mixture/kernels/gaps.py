@@ -9,40 +9,73 @@ from typing import Any, NamedTuple
 
 from pcakm.engine.arrays import Floats, Ints
 from pcakm.mixture.kernels.factors import invert
-from pcakm.mixture.kernels.lanes import LANES, Lanes, every, known, load, log, routine, store
+from pcakm.mixture.kernels.lanes import (
+    LANES,
+    Lanes,
+    dot,
+    equal,
+    every,
+    known,
+    load,
+    log,
+    routine,
+    store,
+)
 from pcakm.mixture.kernels.layout import CROSS, MEAN, VARIANCE
 
-_PULL, _OWN_PULL, _LANE = range(3)
+_PULL, _OWN_PULL, _SPARE = range(3)
 SCRATCH = 3
+TALLIES = 4  # neighbouring rows have the same gaps, and would queue to add to one total
 
 
 class Gaps(NamedTuple):
     """Where the gaps of some tiles are, and room to work on one tile.
 
     A row with fewer gaps than its tile's most is given some in columns past the last. These are
-    independent of the rest, and their density at the mean is 1, so they change nothing.
+    independent of the rest, and their density at the mean is 1, so they change nothing. Arrays
+    over pairs, of columns or of gaps, hold the lower triangle row by row.
     """
 
     counts: Ints  # (tiles,): the most gaps in a row
     columns: Any  # (tiles, most, LANES): each row's gaps, in rising order; unsigned
-    precisions: Floats  # (k, width + most, width + most)
+    places: Any  # (pairs of gaps, LANES): their pair of columns; unsigned
+    precisions: Floats  # (k, width, width)
+    packed: Floats  # (k, pairs of columns): the same, with the columns past the last
+    tallies: Floats  # (k, pairs of columns, TALLIES): sums of `doubts`
     filled: Floats  # (k, width + most, LANES): the tile, as each component would complete it
     doubts: Floats  # (k, pairs of gaps, LANES): minus the covariances of the gaps
     scratch: Floats  # (SCRATCH, width + most, LANES)
 
 
 @routine
-def find_precisions(gaps: Gaps, factors: Floats, width: int, correlated: bool) -> None:
-    for c in range(len(factors)):
-        if correlated:
-            invert(factors, c, width, gaps.precisions, c)
-        for a in range(width if correlated else 0, gaps.precisions.shape[1]):
-            gaps.precisions[c, a, a] = factors[c, VARIANCE, a] if a < width else math.tau
+def _pair(i: int, j: int) -> int:
+    return max(i, j) * (max(i, j) + 1) // 2 + min(i, j)
 
 
 @routine
-def _pair(i: int, j: int) -> int:
-    return max(i, j) * (max(i, j) + 1) // 2 + min(i, j)
+def find_precisions(gaps: Gaps, factors: Floats, width: int, correlated: bool) -> None:
+    """For uncorrelated columns, `packed` gets the log of one over each column's peak density."""
+    for c in range(len(factors)):
+        if correlated:
+            invert(factors, c, width, gaps.precisions, c)
+        for a in range(width):
+            if not correlated:
+                gaps.packed[c, a] = 0.5 * math.log(math.tau / factors[c, VARIANCE, a])
+            for b in range(a + 1 if correlated else 0):
+                gaps.packed[c, _pair(a, b)] = gaps.precisions[c, a, b]
+        for a in range(width, gaps.filled.shape[1] if correlated else 0):
+            gaps.packed[c, _pair(a, a)] = math.tau
+
+
+@routine
+def find_places(gaps: Gaps, t: int) -> None:
+    columns, places = gaps.columns, gaps.places
+    for i in range(gaps.counts[t]):
+        for j in range(i + 1):
+            pair = _pair(i, j)
+            for lane in range(LANES):
+                a = columns[t, i, lane]
+                places[pair, lane] = (a * a + a >> 1) + columns[t, j, lane]
 
 
 @routine
@@ -53,60 +86,78 @@ def fill_gaps(
 
     Returns what turns the completed rows' log density into that of their own values.
     """
-    counts, columns, precisions, filled, doubts, scratch = gaps
-    count = counts[t]
+    counts, columns, places, precisions, packed, _, filled, doubts, scratch = gaps
+    count, correction = counts[t], every(0.0)
     for a in range(width):
-        values = known(load(tiles, t, a), factors[c, MEAN, a])
-        store(filled, c, a, values)
+        values = load(tiles, t, a)
+        store(filled, c, a, known(values, factors[c, MEAN, a]))
         if correlated:
-            store(scratch, _LANE, a, values - factors[c, MEAN, a])
-    for a in range(width if correlated and count else 0):
+            store(scratch, _SPARE, a, known(values - factors[c, MEAN, a], 0.0))
+        else:
+            correction = correction + (1.0 - equal(values, values)) * packed[c, a]
+    if not (correlated and count):
+        return correction
+    for a in range(width):
         pull = every(0.0)
         for b in range(width):
-            pull = pull + precisions[c, a, b] * load(scratch, _LANE, b)
+            pull = pull + precisions[c, a, b] * load(scratch, _SPARE, b)
         store(scratch, _PULL, a, pull)
-    for i in range(count):
-        for j in range(0 if correlated else i, i + 1):
-            pair = _pair(i, j)
-            for lane in range(LANES):
-                doubts[c, pair, lane] = precisions[c, columns[t, i, lane], columns[t, j, lane]]
-        for lane in range(LANES if correlated else 0):
-            scratch[_OWN_PULL, i, lane] = scratch[_PULL, columns[t, i, lane], lane]
-    correction = every(0.0)
+    for pair in range(_pair(count, 0)):
+        for lane in range(LANES):
+            doubts[c, pair, lane] = packed[c, places[pair, lane]]
     for s in range(count):  # the sweep operator, on one pivot after another
+        for lane in range(LANES):
+            scratch[_OWN_PULL, s, lane] = scratch[_PULL, columns[t, s, lane], lane]
         pivot = load(doubts, c, _pair(s, s))
         correction = correction - 0.5 * log(pivot * (1 / math.tau))
         inverse = 1.0 / pivot
-        for i in range(count if correlated else 0):
-            store(scratch, _LANE, i, load(doubts, c, _pair(i, s)))
-        for i in range(count if correlated else 0):
-            ratio = load(scratch, _LANE, i) * inverse
+        for i in range(count):
+            store(scratch, _SPARE, i, load(doubts, c, _pair(i, s)))
+        for i in range(count):
+            ratio, first = load(scratch, _SPARE, i) * inverse, _pair(i, 0)
             for j in range(0 if i == s else i + 1):
-                pair = _pair(i, j)
-                store(doubts, c, pair, load(doubts, c, pair) - ratio * load(scratch, _LANE, j))
+                swept = load(doubts, c, first + j) - ratio * load(scratch, _SPARE, j)
+                store(doubts, c, first + j, swept)
             store(doubts, c, _pair(i, s), ratio)
         store(doubts, c, _pair(s, s), 0.0 - inverse)
-    for i in range(count if correlated else 0):
-        shift = every(0.0)
+    for i in range(count):
+        mean = every(0.0)
         for j in range(count):
-            shift = shift + load(doubts, c, _pair(i, j)) * load(scratch, _OWN_PULL, j)
-        store(scratch, _LANE, 0, shift)
+            mean = mean + load(doubts, c, _pair(i, j)) * load(scratch, _OWN_PULL, j)
+        store(scratch, _SPARE, 0, mean)
         for lane in range(LANES):
-            filled[c, columns[t, i, lane], lane] += scratch[_LANE, 0, lane]
+            filled[c, columns[t, i, lane], lane] += scratch[_SPARE, 0, lane]
     return correction
 
 
 @routine
-def add_doubt(
-    gaps: Gaps, t: int, masses: Lanes, sums: Floats, c: int, width: int, correlated: bool
+def tally_doubts(
+    gaps: Gaps, tiles: Floats, t: int, masses: Lanes, c: int, width: int, correlated: bool
 ) -> None:
-    """Add the gaps' own covariance, which their conditional means leave out."""
-    counts, columns, _, _, doubts, scratch = gaps
-    for i in range(counts[t]):
-        for j in range(0 if correlated else i, i + 1):
-            store(scratch, _LANE, 0, masses * load(doubts, c, _pair(i, j)))
-            for lane in range(LANES):
-                a = columns[t, i, lane]
-                if a < width:
-                    row = VARIANCE if i == j else CROSS + a
-                    sums[c, row, columns[t, j, lane]] -= scratch[_LANE, 0, lane]
+    """Sum the gaps' own covariance, which their conditional means leave out.
+
+    For uncorrelated columns that is each column's variance, so only the gaps' mass is summed.
+    """
+    counts, _, places, _, _, tallies, _, doubts, scratch = gaps
+    for a in range(0 if correlated else width):
+        values = load(tiles, t, a)
+        tallies[c, a, 0] += dot(masses, 1.0 - equal(values, values))
+    store(scratch, _SPARE, 0, masses)
+    for pair in range(_pair(counts[t], 0) if correlated else 0):
+        for lane in range(LANES):
+            doubt = scratch[_SPARE, 0, lane] * doubts[c, pair, lane]
+            tallies[c, places[pair, lane], lane & (TALLIES - 1)] -= doubt
+
+
+@routine
+def add_doubts(gaps: Gaps, factors: Floats, sums: Floats, width: int, correlated: bool) -> None:
+    """Move the tallies into `sums`."""
+    for c in range(len(sums)):
+        for a in range(width):
+            for b in range(0 if correlated else a, a + 1):
+                place, total = _pair(a, b) if correlated else a, 0.0
+                for tally in range(TALLIES):
+                    total += gaps.tallies[c, place, tally]
+                    gaps.tallies[c, place, tally] = 0.0
+                total = total if correlated else total / factors[c, VARIANCE, a]
+                sums[c, VARIANCE if a == b else CROSS + a, b] += total

@@ -35,7 +35,7 @@ BEST, BEST_SUMS, TRIAL, FACTORS, SUMS, _NEXT, _MOVE, _BEND = range(8)
 POINTS = 8
 # A run's state. The step is the length of EM's from the best point, and the reach is the longest
 # extrapolation allowed, in steps. The hope is what more steps could make of the log-likelihood.
-FAULT, STEP, PASSES, REACH, LONGEST, STAGE, HOPE = range(7)
+FAULT, STEP, PASSES, REACH, STAGE, HOPE = range(6)
 _NEW, _FIRST, _SECOND, _EXTRAPOLATED = range(4)
 
 LEAST_FREEDOM, MOST_FREEDOM = 2.0, 200.0  # a t has no variance at 2, and is Gaussian by 200
@@ -52,6 +52,7 @@ def iterate(
     gaps: Gaps | None,
     form: Form,
     points: Floats,
+    flat: Floats,
     state: Floats,
     found: Floats,
     work: Floats,
@@ -66,6 +67,7 @@ def iterate(
 
     With no passes, it only adds the tiles to the sums; with no tiles, it steps from the sums
     that it is given. So a table that is read in blocks takes the same steps as one that is held.
+    `flat` is `points` with a row for each, which is quicker to copy.
     """
     level_count = 0
     for j in range(len(levels)):
@@ -83,7 +85,8 @@ def iterate(
         if not passes:
             break
         state[PASSES] += 1
-        total = _maximise(sums, trial, form, levels, points[_BEND])
+        _combine(flat, _BEND, 1.0, TRIAL, 0.0, TRIAL)
+        total = _maximise(sums, form, levels, level_count, points[_BEND])
         if form.shrinkage:
             shrink(points[_BEND], form, total, spare)
         constrain(points[_BEND], form, COLD if task == GIVEN else 1, rotated, spare)
@@ -95,7 +98,7 @@ def iterate(
             factorise(following, form, level_count, least, factors)
         else:
             state[FAULT] = fault
-            if _accept(points, state, form, levels, level_count, task == GIVEN):
+            if _accept(points, flat, state, form, levels, level_count, task == GIVEN):
                 constrain(trial, form, 0, rotated, spare)
                 if factorise(trial, form, level_count, least, factors):
                     state[REACH], state[STAGE] = max(1.0, state[REACH] / _REACH_GROWTH), _FIRST
@@ -103,37 +106,36 @@ def iterate(
         if task != GIVEN:
             gain = total * state[STEP] * state[STEP]
             state[HOPE] = points[BEST_SUMS, 0, OWN, LOGLIK] + _HORIZON * gain
-        _combine(points, SUMS, 0.0, _NEXT, 0.0, _NEXT)
+        _combine(flat, SUMS, 0.0, _NEXT, 0.0, _NEXT)
         if state[STAGE] != _EXTRAPOLATED:
-            _combine(points, TRIAL, 1.0, _NEXT, 0.0, _NEXT)
+            _combine(flat, TRIAL, 1.0, _NEXT, 0.0, _NEXT)
 
 
 @routine
 def _accept(
-    points: Floats, state: Floats, form: Form, levels: Ints, level_count: int, given: bool
+    points: Floats, flat: Floats, state: Floats, form: Form, levels: Ints, level_count: int, given: bool
 ) -> bool:
     """Make the trial point the best. Returns whether the next trial is an extrapolation."""
-    _combine(points, _NEXT, 1.0, _BEND, 0.0, _BEND)
+    _combine(flat, _NEXT, 1.0, _BEND, 0.0, _BEND)
     if given or state[FAULT]:
         return False
-    _combine(points, BEST, 1.0, TRIAL, 0.0, TRIAL)
-    _combine(points, BEST_SUMS, 1.0, SUMS, 0.0, SUMS)
-    _combine(points, _BEND, 1.0, _NEXT, -1.0, BEST)
+    _combine(flat, BEST, 1.0, TRIAL, 0.0, TRIAL)
+    _combine(flat, BEST_SUMS, 1.0, SUMS, 0.0, SUMS)
+    _combine(flat, _BEND, 1.0, _NEXT, -1.0, BEST)
     state[STEP] = _length(points, _BEND, form, level_count)
     if state[STAGE] != _SECOND:
-        _combine(points, _MOVE, 1.0, _BEND, 0.0, _BEND)
+        _combine(flat, _MOVE, 1.0, _BEND, 0.0, _BEND)
         state[STAGE] = _SECOND if state[STAGE] == _FIRST else _FIRST
         return False
-    _combine(points, _BEND, 1.0, _BEND, -1.0, _MOVE)
-    moved = _length(points, _MOVE, form, level_count)
-    stride = min(moved / _length(points, _BEND, form, level_count), state[LONGEST] / moved)
+    _combine(flat, _BEND, 1.0, _BEND, -1.0, _MOVE)
+    stride = _length(points, _MOVE, form, level_count) / _length(points, _BEND, form, level_count)
     if stride >= state[REACH]:
         stride, state[REACH] = state[REACH], state[REACH] * _REACH_GROWTH
     state[STAGE] = _EXTRAPOLATED if stride > 1 else _FIRST
     if not stride > 1:
         return False
-    _combine(points, TRIAL, 1.0, _NEXT, 2 * (stride - 1), _MOVE)
-    _combine(points, TRIAL, 1.0, TRIAL, stride * stride - 1, _BEND)
+    _combine(flat, TRIAL, 1.0, _NEXT, 2 * (stride - 1), _MOVE)
+    _combine(flat, TRIAL, 1.0, TRIAL, stride * stride - 1, _BEND)
     trial, following = points[TRIAL], points[_NEXT]
     for c in range(len(trial)):
         if form.free_tail:
@@ -145,10 +147,10 @@ def _accept(
 
 
 @routine
-def _maximise(sums: Floats, origin: Floats, form: Form, levels: Ints, out: Floats) -> float:
-    """The M-step with free covariances, from sums about `origin`'s means. Returns their mass."""
+def _maximise(sums: Floats, form: Form, levels: Ints, level_count: int, out: Floats) -> float:
+    """The M-step with free covariances, from sums about the means in `out`. Returns the mass."""
     k, width = len(sums), form.width
-    total, tail = 0.0, origin[0, OWN, TAIL]
+    total, tail = 0.0, out[0, OWN, TAIL]
     for c in range(k):
         total += sums[c, OWN, MASS]
     slope = sums[0, OWN, SLOPE]
@@ -157,9 +159,8 @@ def _maximise(sums: Floats, origin: Floats, form: Form, levels: Ints, out: Float
         tail = _allowed_tail(tail + slope / bend if bend < 0 else -slope * math.inf, tail)
     for c in range(k):
         mass = sums[c, OWN, MASS]
-        for row in range(sums.shape[1]):
-            for j in range(sums.shape[2]):
-                out[c, row, j] = sums[c, row, j] if row == LEVEL else origin[c, row, j]
+        for level in range(level_count):
+            out[c, LEVEL, level] = sums[c, LEVEL, level]
         out[c, OWN, MASS], out[c, OWN, TAIL] = mass / total, tail
         for a in range(width):
             shift = sums[c, MEAN, a] / sums[c, OWN, SCALED]
@@ -191,13 +192,10 @@ def _normalise_levels(point: Floats, levels: Ints) -> None:
 
 
 @routine
-def _combine(points: Floats, out: int, times: float, one: int, plus: float, other: int) -> None:
+def _combine(flat: Floats, out: int, times: float, one: int, plus: float, other: int) -> None:
     """Set a point to a multiple of one and a multiple of another."""
-    for c in range(points.shape[1]):
-        for row in range(points.shape[2]):
-            for j in range(points.shape[3]):
-                value = times * points[one, c, row, j] + plus * points[other, c, row, j]
-                points[out, c, row, j] = value
+    for i in range(flat.shape[1]):
+        flat[out, i] = times * flat[one, i] + plus * flat[other, i]
 
 
 @routine
