@@ -25,6 +25,7 @@ _FREEDOMS = {"gaussian": math.inf, "t": None}
 _COPIES = 24  # of each covariance, in the runs of EM that a model keeps
 
 
+@limits.within_memory
 def gmm(
     data: Any,
     k: int | Iterable[int],

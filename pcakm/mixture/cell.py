@@ -17,7 +17,9 @@ SAME = 0.1  # log-likelihoods this near are counted as one maximum
 _BETTER = 0.005  # and one must gain this much to replace another
 _RACE = 1e-3  # a step that gains 1e-6 for each row, by when the order of the starts is settled
 _SPURIOUS_PASSES = 150  # a spurious fit that needs more is collapsing
-_COSTLY = 2**15  # tiles times multiplications at which a few passes outlast starting threads
+_POOL_SHARE = (
+    16  # one race is too short to repay starting threads unless a pass is this much dearer
+)
 
 
 @dataclass(eq=False)
@@ -70,7 +72,7 @@ class Held:
         runs = [run.advance(tiles, rough, 2, cell.loglik) for run in starts]
         runs.sort(key=_rank)
         lead = cell.loglik
-        if runs and runs[0].row_work * len(tiles.values) > _COSTLY:
+        if runs and runs[0].is_costly(len(tiles.block) // _POOL_SHARE):
             lead = max(lead, runs[0].advance(tiles, rough, _SPURIOUS_PASSES, lead).loglik)
             run_all(lambda run: run.advance(tiles, rough, _SPURIOUS_PASSES, lead), runs[1:])
         for run in runs:

@@ -12,7 +12,7 @@ import numpy as np
 from pcakm.engine.moments import table_moments
 from pcakm.engine.rows import Block
 from pcakm.engine.sample import Sampled, thin
-from pcakm.engine.threads import run_all, serial_blas, with_progress
+from pcakm.engine.threads import on_this_thread, run_all, serial_blas, with_progress
 from pcakm.mixture.cell import Cell, Held, Streamed
 from pcakm.mixture.family import Family, contains
 from pcakm.mixture.run import Run
@@ -25,8 +25,6 @@ from pcakm.mixture.tiles import Tiles
 FEW_ROWS_TOLERANCE, MANY_ROWS_TOLERANCE, STREAMED_TOLERANCE = 1e-6, 2e-4, 5e-4
 _RACE_ROWS, _RACE_ROWS_PER_COLUMN, _RACE_ROWS_PER_MEAN = 4096, 200, 4
 _LADDER_K, _LADDER_MEANS = 10, 300  # up to this k, and k times columns, k - 1 is fitted first
-_SPLITS = 3
-_SCATTERS = 12  # random starts for latent classes, whose many maxima k-means does not tell apart
 
 
 class Grid:
@@ -55,8 +53,13 @@ class Grid:
             self.ground = Streamed(table.rows, levels, self._judge, STREAMED_TOLERANCE)
         rungs = min(_LADDER_K, _LADDER_MEANS // len(table.sample.columns))
         self._ladder = range(1, max((k for k in ks if k <= rungs), default=0) + 1)
-        with serial_blas():
-            self._starts = Starts(raced, sorted({*self._ladder, *ks}), seed)
+        self._fitted_ks = sorted({1, *self._ladder, *ks})
+        dearest = Run(
+            self._families[max(self._families, key=_richness)], max(ks), tiles.width, levels
+        )
+        with serial_blas() if dearest.is_costly(len(raced.block)) else on_this_thread():
+            self._starts = Starts(raced, seed)
+            self._starts.partition(self._fitted_ks)
             ladders = run_all(self._fit_alone, self._families.values(), "Fitting")
             self.cells = {
                 (code, k): cells[k]
@@ -78,27 +81,20 @@ class Grid:
         ]
 
     def _fit_alone(self, family: Family) -> dict[int, Cell]:
-        tiles, starts, cells = self._race.tiles, self._starts, dict[int, Cell]()
-        scatters = _SCATTERS * bool(tiles.levels)
-        for k in with_progress(sorted(starts.partitions), "Fitting"):
-            cell = cells[k] = Cell(family, k)
-            if k > 1 and not cells[1].best:
+        cells = {k: Cell(family, k) for k in self._fitted_ks}
+        for k, cell in with_progress(cells.items(), "Fitting"):
+            if k > 1 and not cells[1].best:  # the table itself is flat
                 cell.doubt = cells[1].doubt
                 continue
-            partitions = [*starts.partitions[k], *starts.scatters(k, scatters if k > 1 else 0)]
-            runs = [Run.from_labels(tiles, labels, k, family) for labels in partitions]
             below = cells[k - 1].runs if k > 1 and k in self._ladder else []
-            shares = [s for run, n in zip(below, (_SPLITS, 1), strict=False) for s in starts.splits(run, n)]
-            if below and family.code(tiles.width) == "EEE":
-                shares += starts.slices(below[-1])
-            runs += [Run.from_shares(tiles, each, family) for each in shares]
-            self._race.race(cell, runs)
+            starts = [*self._starts.partitioned(k, family), *self._starts.runs(k, family, below)]
+            self._race.race(cell, starts)
         return cells
 
     def _share(self, k: int) -> None:
         """Start from the fits for k + 1 and of richer models, then from those of poorer ones."""
         tiles, starts = self._race.tiles, self._starts
-        codes = sorted(self._families, key=lambda code: sum(map("IEV".index, code)))
+        codes = sorted(self._families, key=_richness)
         poorer = {code: _nearest_within(code, codes) for code in codes}
         for code in reversed(codes):
             cell = self.cells[code, k]
@@ -147,6 +143,10 @@ class Grid:
         splits = self._starts.splits(run, 2)
         runs = [Run.from_shares(self._race.tiles, shares, cell.family) for shares in splits]
         return [each.restarted() for each in runs if not each.fault]
+
+
+def _richness(code: str) -> int:
+    return sum(map("IEV".index, code))
 
 
 def _nearest_within(code: str, codes: list[str]) -> list[str]:

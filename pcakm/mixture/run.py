@@ -28,6 +28,7 @@ from pcakm.mixture.tiles import Tiles, aligned
 FIRST_FREEDOM = 10.0  # midway, in ratio, between the tails of real tables and a Gaussian's
 _CALL_WORK = 2**21  # tiles times multiplications, about 10 ms: short calls leave room for Ctrl-C
 _SOFTENING = 0.01  # of a class's rows are added to each level at first, so none starts impossible
+_COSTLY = 2**17  # multiplications in a pass, about 15 microseconds
 _NO_TILES = np.empty((0, 0, LANES))
 _TURNING = ("EVE", "VVE", "EEV", "VEV")
 
@@ -139,6 +140,10 @@ class Run:
     @property
     def fault(self) -> Fault:
         return _FAULTS[int(self._state[iteration.FAULT])]
+
+    def is_costly(self, rows: int) -> bool:
+        """Whether a few passes outlast the handing of work between threads."""
+        return self.row_work * rows > _COSTLY
 
     def wants(self, tolerance: float, target: float = -math.inf) -> bool:
         """Whether another step is both possible and needed."""

@@ -31,6 +31,8 @@ class Judge:
         if run.fault or run.k == 1:
             return run.fault
         point, needed = run.best, run.family.rows_needed(run.width)
+        if needed and run.code[1:] == "VE":  # a shared axis can turn to suit one flat component
+            needed = run.width + 1
         rows = point[:, OWN, MASS] * self._mass
         fewest = rows.min() + 0.5  # shares of rows seldom add up to whole ones
         if fewest < max(_HANDFUL, needed + _SPARE_ROWS):

@@ -1,7 +1,7 @@
 """Where to start EM: from partitions of the rows, and by splitting or merging fitted components."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -11,13 +11,16 @@ from pcakm.engine.kernels.distances import nearest
 from pcakm.engine.moments import table_moments
 from pcakm.engine.rows import Block
 from pcakm.k_means.explore import explore
+from pcakm.mixture.family import Family
 from pcakm.mixture.run import Run
 from pcakm.mixture.tiles import Tiles
 
 _ALIKE = 1.5  # standardising barely changes k-means where spreads are within this ratio
 _COLLINEAR = 1e-5  # a component with less of the first one's spread is rounding error
 _CLIPPED = 0.01  # of the rows at each end, so that no outlier gets a cluster of its own
-_POWER_STEPS = 3
+_POWER_STEPS, _SPLITS = 3, 3
+# Random starts, for latent classes and where k is so small that k-means offers little variety.
+_CLASS_SCATTERS, _SCATTERS, _SCATTERED_K = 12, 3, 3
 _SLICES = 32  # columns, the most skewed first: enough for the items of a questionnaire
 _SHARPNESS = 2.0  # a row one standard deviation from a cut gives 98% of itself to its own side
 
@@ -25,28 +28,58 @@ _SHARPNESS = 2.0  # a row one standard deviation from a cut gives 98% of itself 
 class Starts:
     """Starts for the fits to some rows. Those for one k do not depend on the others asked for."""
 
-    def __init__(self, tiles: Tiles, ks: Sequence[int], seed: int) -> None:
-        self._tiles, self._seed = tiles, seed
-        self._weights = weights = tiles.block.weights
-        self._standard, spreads = _standardised(tiles)
-        ends = np.quantile(self._standard, [_CLIPPED, 1 - _CLIPPED], 1, method="nearest")
-        clipped = _centred(np.clip(self._standard, *ends[:, :, None]), weights)[0]
-        views = [self._standard if tiles.levels else clipped]
-        if not tiles.levels and spreads.max() > _ALIKE * spreads.min():
-            views.append(self._standard * (spreads / spreads.max()))
-        self._white = _whitened(Block(self._standard, weights))
-        views += [self._white] if tiles.width else []
-        self.partitions: dict[int, list[Ints]] = {k: [] for k in ks}
-        self.partitions[1] = [np.zeros(len(weights), np.int64)]
-        ks = [k for k in ks if k > 1]
-        for view in views if ks else []:
+    def __init__(self, tiles: Tiles, seed: int) -> None:
+        self._tiles, self._seed, self._weights = tiles, seed, tiles.block.weights
+        self._standard, self._spreads = _standardised(tiles)
+        self._partitions = {1: [np.zeros(len(self._weights), np.int64)]}
+
+    def runs(self, k: int, family: Family, below: Sequence[Run]) -> Iterator[Run]:
+        """A model's starts, but for those from k-means.
+
+        `below` holds its best fit for k - 1, if known, and then its best sound one if that differs.
+        """
+        tiles = self._tiles
+        for run, count in zip(below, (_SPLITS, 1), strict=False):
+            yield from (Run.from_shares(tiles, each, family) for each in self.splits(run, count))
+        if below and family.code(tiles.width) == "EEE":
+            yield from (Run.from_shares(tiles, each, family) for each in self._slices(below[-1]))
+        count = _CLASS_SCATTERS if tiles.levels else _SCATTERS * (k <= _SCATTERED_K)
+        for labels in self._scatters(k, count) if count and k > 1 else []:
+            yield Run.from_labels(tiles, labels, k, family)
+
+    def partitioned(self, k: int, family: Family) -> list[Run]:
+        """The starts from k-means, once `partition` has found them."""
+        return [Run.from_labels(self._tiles, each, k, family) for each in self._partitions[k]]
+
+    def partition(self, ks: Iterable[int]) -> None:
+        """Find the partitions by k-means for `ks`, which all models share."""
+        ks, weights = [k for k in ks if k > 1], self._weights
+        found: dict[int, list[Ints]] = {k: [] for k in ks}
+        for view in self._views() if ks else []:
             # k-means needs a row for each cluster. With fewer, a component is empty and says so.
-            found = explore(Block(view, weights), [min(k, len(weights)) for k in ks], seed, 0.0)
-            for k, (best, *_) in zip(ks, found, strict=True):
+            optima = explore(
+                Block(view, weights), [min(k, len(weights)) for k in ks], self._seed, 0.0
+            )
+            for k, (best, *_) in zip(ks, optima, strict=True):
                 # Centres are sorted because their order can depend on the units.
                 labels = nearest(view, best[np.lexsort(best.T)])[0]
-                if not any(np.array_equal(labels, other) for other in self.partitions[k]):
-                    self.partitions[k].append(labels)
+                if not any(_same_partition(labels, other, k) for other in found[k]):
+                    found[k].append(labels)
+        self._partitions |= found
+
+    def _views(self) -> Iterator[Floats]:
+        """The rows standardised, in their own units, and whitened."""
+        standard, spreads = self._standard, self._spreads
+        if self._tiles.levels:
+            yield standard
+            return
+        ordered, clipped = np.sort(standard, axis=1), math.ceil(_CLIPPED * (len(self._weights) - 1))
+        yield _centred(
+            np.clip(standard, ordered[:, [clipped]], ordered[:, [-1 - clipped]]), self._weights
+        )[0]
+        if spreads.max() > _ALIKE * spreads.min():
+            yield standard * (spreads / spreads.max())
+        yield from _whitened(Block(standard, self._weights))
 
     def splits(self, run: Run, count: int) -> Iterator[Floats]:
         """Shares with one more component.
@@ -71,7 +104,7 @@ class Starts:
             split[c] -= half
             yield split
 
-    def slices(self, run: Run) -> Iterator[Floats]:
+    def _slices(self, run: Run) -> Iterator[Floats]:
         """Shares with one more component, which takes the long tail of one column from them all.
 
         A shared covariance makes such a slice a maximum, which no partition by distance is near.
@@ -88,7 +121,7 @@ class Starts:
             tail = 0.5 + 0.5 * np.tanh(2 * _SHARPNESS * beyond)
             yield np.concatenate([shares * (1 - tail), tail[None]])
 
-    def scatters(self, k: int, count: int) -> Iterator[Ints]:
+    def _scatters(self, k: int, count: int) -> Iterator[Ints]:
         """Partitions by the nearest of `k` random rows."""
         draws = np.random.default_rng([self._seed, k, 1])
         for _ in range(count):
@@ -128,13 +161,19 @@ def _centred(columns: Floats, weights: Floats) -> tuple[Floats, Floats]:
     return np.ascontiguousarray(offsets / spreads), spreads
 
 
-def _whitened(block: Block) -> Floats:
-    """The standardised components, where k-means can tell long parallel groups apart."""
+def _same_partition(labels: Ints, other: Ints, k: int) -> bool:
+    return np.count_nonzero(np.bincount(labels * k + other)) <= k
+
+
+def _whitened(block: Block) -> list[Floats]:
+    """The standardised components, where k-means can tell long parallel groups apart, if new."""
     if not block.columns.any():
-        return block.columns
+        return []
     pca = components(block, table_moments(block), scale=False)
     spreads = pca.singular_values[pca.singular_values > _COLLINEAR * pca.singular_values[0]]
-    return pca.space.leading(len(spreads)).project(block.columns) / spreads[:, None]
+    if spreads[0] <= _ALIKE * spreads[-1]:
+        return []
+    return [pca.space.leading(len(spreads)).project(block.columns) / spreads[:, None]]
 
 
 def _misfits(columns: Floats, own: Floats, distances: Floats) -> Floats:

@@ -13,6 +13,7 @@ from pcakm.mixture.sweep import MixtureFit
 from pcakm.report.clusters import Wording
 from pcakm.report.document import Exhibit, Piece, number, plural
 
+PROFILE = "Each cluster's estimated means and level probabilities, with 95% bootstrap intervals."
 _PROBLEMS = {
     Fault.NONE: "",
     Fault.SPARSE: "a component has no rows",

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -22,6 +22,7 @@ from pcakm.report.r_script import RScript
 from pcakm.results.assembly import shared_fields
 from pcakm.results.clustering import Clustering
 from pcakm.results.drawings import Drawing
+from pcakm.results.mixture_bootstrap import intervals, likelihood_ratios, profiles
 from pcakm.results.mixture_export import mixture_script
 from pcakm.results.model import Model, row_table
 from pcakm.results.pca import component_names
@@ -31,6 +32,10 @@ from pcakm.table.reading import open_new
 from pcakm.table.source import Part, Source
 from pcakm.table.table import Table
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_PLOT_RESAMPLES, _MOST_PROFILED = 100, 60
 _SCORES = ("loglik", "parameters", "bic", "aic", "icl", "sabic", "entropy")
 
 
@@ -102,8 +107,7 @@ class MixtureResult(Clustering):
     def _means(self) -> pd.DataFrame:
         """A row per component: its mean, in the user's units."""
         model, count = self._model, len(self._model.encoding.numeric)
-        codes = np.zeros((len(model.order), len(self._mixture.levels)))
-        means = model.encoding.space.restore(np.hstack([self._mixture.means[model.order], codes]))
+        means = profiles(model, self._mixture)
         return pd.DataFrame(means[:, :count], model.index, self._variables[:count])
 
     @property
@@ -173,6 +177,26 @@ class MixtureResult(Clustering):
             raise InputError(words.no_fit(fit, width))
         return replace(self, **fit_fields(fitted.table, self._model.encoding.space, fit))
 
+    def lrt(self, resamples: int = 999, seed: int = 0) -> pd.DataFrame:
+        """The parametric bootstrap test of each k against k - 1, with this model of covariance.
+
+        A row per k: twice the gain in log-likelihood, and its p-value. Read down the rows, and
+        keep the last k before the first large p. Like `mclust::mclustBootstrapLRT` in R.
+        """
+        resamples = limits.whole_number("resamples", resamples, most=limits.MAX_RUNS)
+        return likelihood_ratios(self, resamples, limits.whole_number("seed", seed, 0))
+
+    def intervals(self, level: float = 0.95, resamples: int = 200, seed: int = 0) -> pd.DataFrame:
+        """Each cluster's means and level probabilities, with standard errors and intervals.
+
+        They come from the weighted likelihood bootstrap, so they allow for the doubt about which
+        rows belong where. Like `mclust::MclustBootstrap(type = "wlbs")` in R.
+        """
+        if limits.share("level", level) == 1:
+            raise InputError("level must be under 1, such as 0.95.")
+        resamples = limits.whole_number("resamples", resamples, 2, limits.MAX_RUNS)
+        return intervals(self, level, resamples, limits.whole_number("seed", seed, 0))
+
     def predict_probabilities(self, new: Any) -> Any:
         """Each cluster's probability for each row of another table."""
         return self._probabilities(open_new(new, self._model.encoding))
@@ -199,10 +223,28 @@ class MixtureResult(Clustering):
     def _drawings(self) -> dict[str, Drawing]:
         from pcakm.report.plots import mixture
 
+        def profile(ax: "Axes | None") -> Any:
+            overall, count = self._clusters.pooled(), len(self._model.encoding.numeric)
+            means, deviations = overall.means[0, :count], overall.deviations[0, :count]
+            table = self.intervals(resamples=_PLOT_RESAMPLES)
+            return mixture.profile(table, self.proportions, means, deviations, ax)
+
         chosen = self.k, self.covariance, self.settings["criterion"]
-        return super()._drawings() | {
-            "criteria": lambda ax: mixture.criteria(self.criteria, chosen, ax)
+        kinds = super()._drawings()
+        return kinds | {
+            "criteria": lambda ax: mixture.criteria(self.criteria, chosen, ax),
+            "profile": profile if self._has_intervals else kinds["profile"],
+            "heatmap": kinds["profile"],
         }
+
+    def _report_plots(self) -> dict[str, str]:
+        plots = super()._report_plots()
+        return plots | {"profile": words.PROFILE} if self._has_intervals else plots
+
+    @property
+    def _has_intervals(self) -> bool:
+        """Whether the profile plot has the rows that it needs, and room for every variable."""
+        return self._fitted is not None and self._model.encoding.rank <= _MOST_PROFILED
 
     def _r_script(self) -> RScript:
         return mixture_script(self)

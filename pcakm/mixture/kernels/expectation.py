@@ -5,7 +5,14 @@ which keeps tight, distant clusters precise.
 import math
 
 from pcakm.engine.arrays import Floats, Ints
-from pcakm.mixture.kernels.gaps import Gaps, add_doubts, fill_gaps, find_places, find_precisions, tally_doubts
+from pcakm.mixture.kernels.gaps import (
+    Gaps,
+    add_doubts,
+    fill_gaps,
+    find_places,
+    find_precisions,
+    tally_doubts,
+)
 from pcakm.mixture.kernels.lanes import (
     LANES,
     Lanes,

@@ -113,7 +113,13 @@ def iterate(
 
 @routine
 def _accept(
-    points: Floats, flat: Floats, state: Floats, form: Form, levels: Ints, level_count: int, given: bool
+    points: Floats,
+    flat: Floats,
+    state: Floats,
+    form: Form,
+    levels: Ints,
+    level_count: int,
+    given: bool,
 ) -> bool:
     """Make the trial point the best. Returns whether the next trial is an extrapolation."""
     _combine(flat, _NEXT, 1.0, _BEND, 0.0, _BEND)

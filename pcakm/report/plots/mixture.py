@@ -2,11 +2,14 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from pcakm.engine.arrays import Floats
 from pcakm.report.plots import style
 
+_ALIKE = 2.0  # columns share an axis if their means and spreads are within this many deviations
 _LINES = {"bic": "-", "aic": "--", "sabic": ":", "icl": "-."}
 
 
@@ -36,3 +39,69 @@ def criteria(table: pd.DataFrame, chosen: tuple[int, str, str], ax: Axes | None)
     ax.legend(frameon=False, fontsize=9, loc="upper left", bbox_to_anchor=(1, 1))
     style.k_axis(ax)
     return style.figure_of(ax)
+
+
+def profile(
+    intervals: pd.DataFrame,
+    proportions: pd.Series,
+    means: Floats,
+    deviations: Floats,
+    ax: Axes | None,
+) -> Any:
+    """Each cluster's means, then its level probabilities. One given `ax` gets the first of them.
+
+    `means` and `deviations` are the table's, by which unlike columns are put on one scale.
+    """
+    values = intervals[["estimate", "low", "high"]].to_numpy().reshape(len(proportions), -1, 3)
+    names, count = intervals.index[: values.shape[1]].droplevel(0), len(means)
+    panels = []
+    if count:
+        least = deviations.min()
+        alike = deviations.max() <= _ALIKE * least and np.ptp(means) <= 2 * _ALIKE * least
+        numbers = values[:, :count]
+        if not alike:
+            numbers = (numbers - means[:, None]) / np.where(deviations > 0, deviations, 1)[:, None]
+        label = "Mean" if alike else "Mean, in SDs from the overall mean"
+        panels.append((label, [name for name, _ in names[:count]], numbers))
+    if levels := list(names[count:]):
+        owners = [name for name, _ in levels]
+        # Of two levels, the second tells all.
+        shown = [n for n, name in enumerate(owners) if owners.count(name) > 2 or name in owners[:n]]
+        labels = [f"{levels[n][0]}: {levels[n][1]}" for n in shown]
+        panels.append(("Probability", labels, values[:, count:][:, shown]))
+    axes = [ax]
+    if ax is None:
+        widths = [len(labels) + 2 for _, labels, _ in panels]
+        figure = style.new_figure(min(max(7.2, 2.5 + 0.3 * sum(widths)), 16), 4.8)
+        axes = list(figure.subplots(1, len(panels), width_ratios=widths, squeeze=False)[0])
+    for each, (label, labels, cells) in zip(axes, panels, strict=False):
+        last = style.panel(each)
+        _lines(last, labels, cells, proportions)
+        last.set_ylabel(f"{label}, with 95% interval")
+    last.legend(title="Cluster", frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
+    return style.figure_of(last)
+
+
+def _lines(ax: Axes, labels: list[Any], cells: Floats, proportions: pd.Series) -> None:
+    places, k = np.arange(len(labels)), len(proportions)
+    for number, (cluster, share) in enumerate(proportions.items()):
+        estimate, low, high = cells[number].T
+        ax.errorbar(
+            places + 0.3 * (number - (k - 1) / 2) / k,  # so that intervals do not cover each other
+            estimate,
+            np.fmax([estimate - low, high - estimate], 0),
+            color=style.colour(number),
+            marker=style.marker(number),
+            markersize=4,
+            linewidth=1.2,
+            capsize=2,
+            label=f"{style.plain(cluster)} ({share:.0%})",
+        )
+    ax.set_xticks(
+        places,
+        [style.plain(each) for each in labels],
+        rotation=45,
+        ha="right",
+        rotation_mode="anchor",
+    )
+    ax.set_xlim(-0.5, len(labels) - 0.5)
