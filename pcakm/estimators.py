@@ -133,10 +133,13 @@ class GaussianMixture(_Clusterer):
         n_clusters: Any = (1, 2, 3, 4, 5),
         *,
         covariance: Any = ("full", "spherical"),
+        tails: str = "gaussian",
         components: int | None = None,
+        criterion: str = "bic",
         random_state: Any = 0,
     ) -> None:
         self.n_clusters, self.covariance = n_clusters, covariance
+        self.tails, self.criterion = tails, criterion
         self.components, self.random_state = components, random_state
 
     def predict_proba(self, X: Any) -> Floats:  # noqa: N803
@@ -145,6 +148,7 @@ class GaussianMixture(_Clusterer):
 
     def _fit(self, rows: Floats, **options: Any) -> Clustering:
         options |= {"covariance": self.covariance, "components": self.components}
+        options |= {"tails": self.tails, "criterion": self.criterion}
         return gmm(rows, self.n_clusters, **options)
 
 

@@ -27,7 +27,7 @@ _PILOT, _OUT_OF_REACH = 20, 0.5
 
 @dataclass(frozen=True)
 class LikelihoodRatioTest:
-    """McLachlan's (1987) test. Resamples are drawn from `null`, with the gaps and weights of `rows`."""
+    """McLachlan's (1987) test. Resamples come from `null`, with the gaps and weights of `rows`."""
 
     rows: Block
     null: Mixture
@@ -55,9 +55,13 @@ class LikelihoodRatioTest:
         if null.loglik == -math.inf:
             return math.inf
         best, enough = null.loglik, null.loglik + self.statistic / 2
-        starts = list(self._starts(tiles, null, number)) if thorough else [self._runs[1].restarted()]
+        starts = (
+            list(self._starts(tiles, null, number)) if thorough else [self._runs[1].restarted()]
+        )
         # The starts race as the table's did, since a keener or a lazier search would bias the test.
-        for run in sorted(starts, key=lambda run: -run.advance(tiles, tolerance, 2 * thorough).loglik):
+        for run in sorted(
+            starts, key=lambda run: -run.advance(tiles, tolerance, 2 * thorough).loglik
+        ):
             run.advance(tiles, tolerance, _PASSES, best if thorough else enough)
             if run.loglik > best and not self._judge.fault(run):
                 best = run.loglik

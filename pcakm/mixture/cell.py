@@ -1,7 +1,6 @@
 """One model of a grid: its starts race each other, and the best are kept."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -16,7 +15,8 @@ MAX_PASSES = 5000
 SAME = 0.1  # log-likelihoods this near are counted as one maximum
 _BETTER = 0.005  # and one must gain this much to replace another
 _RACE = 1e-3  # a step that gains 1e-6 for each row, by when the order of the starts is settled
-_SPURIOUS_PASSES = 150  # a spurious fit that needs more is collapsing
+_RACE_PASSES = 150  # between looks at a run; a spurious one that needs more is collapsing
+_PRECISE = 1e-6
 _POOL_SHARE = (
     16  # one race is too short to repay starting threads unless a pass is this much dearer
 )
@@ -56,48 +56,75 @@ Entries = list[tuple[Cell, list[Run]]]
 
 
 @dataclass(frozen=True)
+class Precision:
+    """When a run has converged: at a step of length `step`, or one that moves its parameters by
+    `errors` of their standard errors on average, whichever is longer.
+    """
+
+    step: float
+    errors: float = 0.0
+    mass: float = 1.0
+
+    def tolerance(self, run: Run) -> float:
+        loose = self.errors and self.errors * math.sqrt(run.parameters / self.mass)
+        return max(self.step, loose)
+
+    def is_met(self, run: Run) -> bool:
+        return run.step <= self.tolerance(run)
+
+
+@dataclass(frozen=True)
 class Held:
     """Rows in memory, on which each run goes at its own pace."""
 
     tiles: Tiles
     judge: Judge
-    tolerance: float
+    precision: Precision
 
     def race_all(self, entries: Entries) -> None:
         run_all(lambda entry: self.race(*entry), entries, "Fitting")
 
-    def race(self, cell: Cell, starts: Iterable[Run]) -> None:
+    def race(self, cell: Cell, runs: list[Run]) -> None:
         """Carry on each run for as long as it might beat the cell's best."""
-        tiles, rough = self.tiles, max(_RACE, self.tolerance)
-        runs = [run.advance(tiles, rough, 2, cell.loglik) for run in starts]
-        runs.sort(key=_rank)
-        lead = cell.loglik
-        if runs and runs[0].is_costly(len(tiles.block) // _POOL_SHARE):
-            lead = max(lead, runs[0].advance(tiles, rough, _SPURIOUS_PASSES, lead).loglik)
-            run_all(lambda run: run.advance(tiles, rough, _SPURIOUS_PASSES, lead), runs[1:])
+        if not runs:
+            return
+        rough, lead = max(_RACE, self.precision.tolerance(runs[0])), cell.loglik
+
+        def chase(run: Run, target: float, passes: int = _RACE_PASSES) -> float:
+            run.advance(self.tiles, rough, passes, target)
+            return -math.inf if run.fault else run.loglik
+
+        def beats(run: Run, rival: Run | None) -> bool:
+            target = rival.loglik + _BETTER if rival else -math.inf
+            return chase(run, target) > target
+
+        runs = sorted(runs, key=lambda run: -round(chase(run, lead, 2), 6))
+        if runs[0].is_costly(len(self.tiles.block) // _POOL_SHARE):
+            lead = max(lead, chase(runs[0], lead))
+            run_all(partial(chase, target=lead), runs[1:])
         for run in runs:
-            run.advance(tiles, rough, _SPURIOUS_PASSES, lead)
-            lead = lead if run.fault else max(lead, run.loglik)
+            lead = max(lead, chase(run, lead))
         for run in sorted(runs, key=_rank):
-            if run.fault:
-                cell.admit(run, run.fault, converged=False)
-            elif (
-                run.advance(tiles, rough, _SPURIOUS_PASSES, cell.loglik).loglik
-                > cell.loglik + _BETTER
+            if beats(run, cell.best) or (
+                cell.doubt and not self.judge.fault(run) and beats(run, cell.sound)
             ):
                 self._finish(cell, run)
-            elif cell.doubt and not self.judge.fault(run):
-                rival = cell.sound.loglik + _BETTER if cell.sound else -math.inf
-                if run.advance(tiles, rough, _SPURIOUS_PASSES, rival).loglik > rival:
-                    self._finish(cell, run)
+            elif run.fault:
+                cell.admit(run, run.fault, converged=False)
         cell.reached += [-math.inf if run.fault else run.loglik for run in runs]
 
     def _finish(self, cell: Cell, run: Run) -> None:
-        for _ in turns(MAX_PASSES // _SPURIOUS_PASSES, "Converging"):
-            doubt = self.judge.fault(run.advance(self.tiles, self.tolerance, _SPURIOUS_PASSES))
-            if doubt or not run.wants(self.tolerance):
+        tolerance = self.precision.tolerance(run)
+        for _ in turns(MAX_PASSES // _RACE_PASSES, "Converging"):
+            doubt = self.judge.fault(run.advance(self.tiles, tolerance, _RACE_PASSES))
+            if doubt or not run.wants(tolerance):
                 break
-        cell.admit(run, doubt, not run.wants(self.tolerance))
+        # A fit that closes in fast is made precise too, which costs little.
+        step = math.inf if self.precision.errors and not doubt else 0.0
+        while _PRECISE < run.step < step / 2 and not run.fault:
+            step = run.step
+            run.advance(self.tiles, _PRECISE, 3).advance(self.tiles, tolerance, _RACE_PASSES)
+        cell.admit(run, doubt or run.fault, self.precision.is_met(run))
 
 
 @dataclass(frozen=True)
@@ -107,7 +134,7 @@ class Streamed:
     rows: Rows
     levels: tuple[int, ...]
     judge: Judge
-    tolerance: float
+    precision: Precision
 
     def race_all(self, entries: Entries) -> None:
         for _ in turns(MAX_PASSES, "Refining"):
@@ -117,13 +144,15 @@ class Streamed:
             step_over(self.rows, self.levels, due)
         for cell, runs in entries:
             for run in sorted(runs, key=_rank):
-                if not run.wants(self.tolerance) or run.passes >= MAX_PASSES:
-                    cell.admit(run, self.judge.fault(run), not run.wants(self.tolerance))
+                converged = self.precision.is_met(run)
+                if converged or run.fault or run.passes >= MAX_PASSES:
+                    cell.admit(run, self.judge.fault(run), converged)
 
     def _is_due(self, run: Run, cell: Cell, runs: list[Run]) -> bool:
         rivals = [other.loglik for other in runs + cell.runs if not self.judge.fault(other)]
-        hopeless = run.passes > _SPURIOUS_PASSES and self.judge.fault(run)
-        return not hopeless and run.wants(self.tolerance, max(rivals, default=-math.inf))
+        hopeless = run.passes > _RACE_PASSES and self.judge.fault(run)
+        target = max(rivals, default=-math.inf)
+        return not hopeless and run.wants(self.precision.tolerance(run), target)
 
 
 def step_over(rows: Rows, levels: tuple[int, ...], runs: list[Run]) -> None:

@@ -5,7 +5,6 @@ grid is at least as good as its fit alone, and as those of the models that it co
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -13,16 +12,18 @@ from pcakm.engine.moments import table_moments
 from pcakm.engine.rows import Block
 from pcakm.engine.sample import Sampled, thin
 from pcakm.engine.threads import on_this_thread, run_all, serial_blas, with_progress
-from pcakm.mixture.cell import Cell, Held, Streamed
+from pcakm.mixture.cell import Cell, Held, Precision, Streamed
 from pcakm.mixture.family import Family, contains
 from pcakm.mixture.run import Run
 from pcakm.mixture.spurious import Judge
 from pcakm.mixture.starts import Starts
 from pcakm.mixture.tiles import Tiles
 
-# A fit has converged at a step this short; it gains about its square for each row. With more rows
-# a pass is dearer, and a surplus component drifts for longer without changing any choice.
-FEW_ROWS_TOLERANCE, MANY_ROWS_TOLERANCE, STREAMED_TOLERANCE = 1e-6, 2e-4, 5e-4
+# A step's square is about its gain in log-likelihood for each row. With more rows than race, a pass
+# is dear, and a surplus component drifts for thousands of them without changing any choice.
+FEW_ROWS = Precision(1e-6)
+_RACED_SAMPLE = Precision(1e-3)
+LONG_STEP, _LONG_ERRORS = 2e-4, 0.02
 _RACE_ROWS, _RACE_ROWS_PER_COLUMN, _RACE_ROWS_PER_MEAN = 4096, 200, 4
 _LADDER_K, _LADDER_MEANS = 10, 300  # up to this k, and k times columns, k - 1 is fitted first
 
@@ -39,18 +40,21 @@ class Grid:
         seed: int,
     ) -> None:
         self.tiles = tiles = Tiles(table.sample, levels)
-        self._ks, self._judge = sorted(ks), Judge(tiles)
-        self._families: dict[str, Family] = {}
+        self._ks, self._families = sorted(ks), dict[str, Family]()
         for family in families:
             self._families.setdefault(family.code(tiles.width), family)
         raced = _thinned(tiles, max(ks), seed)
-        self._race = Held(raced, self._judge, FEW_ROWS_TOLERANCE)
-        self.ground: Held | Streamed = self._race
-        if raced is not tiles or not table.whole:
-            self._race = replace(self._race, tolerance=MANY_ROWS_TOLERANCE * 5)
-            self.ground = Held(tiles, self._judge, MANY_ROWS_TOLERANCE)
-        if not table.whole:
-            self.ground = Streamed(table.rows, levels, self._judge, STREAMED_TOLERANCE)
+        judge, long = Judge(raced), Precision(LONG_STEP, _LONG_ERRORS, tiles.mass)
+        self.ground: Held | Streamed
+        if raced is tiles and table.whole:
+            self._race = self.ground = Held(tiles, judge, FEW_ROWS)
+        else:
+            self._race = Held(raced, judge, _RACED_SAMPLE)
+            self.ground = (
+                Held(tiles, judge, long)
+                if table.whole
+                else Streamed(table.rows, levels, judge, long)
+            )
         rungs = min(_LADDER_K, _LADDER_MEANS // len(table.sample.columns))
         self._ladder = range(1, max((k for k in ks if k <= rungs), default=0) + 1)
         self._fitted_ks = sorted({1, *self._ladder, *ks})

@@ -141,6 +141,11 @@ class Run:
     def fault(self) -> Fault:
         return _FAULTS[int(self._state[iteration.FAULT])]
 
+    @property
+    def parameters(self) -> int:
+        """How many are free."""
+        return self.family.parameters(self.k, self.width, self.levels)
+
     def is_costly(self, rows: int) -> bool:
         """Whether a few passes outlast the handing of work between threads."""
         return self.row_work * rows > _COSTLY

@@ -162,7 +162,7 @@ def _centred(columns: Floats, weights: Floats) -> tuple[Floats, Floats]:
 
 
 def _same_partition(labels: Ints, other: Ints, k: int) -> bool:
-    return np.count_nonzero(np.bincount(labels * k + other)) <= k
+    return bool(np.count_nonzero(np.bincount(labels * k + other)) <= k)
 
 
 def _whitened(block: Block) -> list[Floats]:

@@ -13,7 +13,7 @@ from pcakm.engine.sample import Sampled
 from pcakm.engine.threads import turns
 from pcakm.mixture.cell import SAME, Cell, step_over
 from pcakm.mixture.family import Family
-from pcakm.mixture.grid import FEW_ROWS_TOLERANCE, STREAMED_TOLERANCE, Grid
+from pcakm.mixture.grid import FEW_ROWS, LONG_STEP, Grid
 from pcakm.mixture.kernels.layout import CLASSIFIED, ENTROPY, MASS, MODAL, OWN
 from pcakm.mixture.model import Mixture
 from pcakm.mixture.run import Fault, Run
@@ -72,9 +72,9 @@ def sweep(
     chosen = min(cells, key=lambda cell: min(ranked(sound[cell]), ranked(fits[cell])))
     if chosen.runs:
         run = chosen.runs[-1]
-        if grid.ground.tolerance == FEW_ROWS_TOLERANCE and not run.wants(FEW_ROWS_TOLERANCE):
+        if grid.ground.precision is FEW_ROWS and FEW_ROWS.is_met(run):
             tight = run.restarted().advance(grid.tiles, _TIGHT, _TIGHT_PASSES)
-            run = run if tight.fault or tight.wants(FEW_ROWS_TOLERANCE) else tight
+            run = tight if FEW_ROWS.is_met(tight) and not tight.fault else run
         best = _scored(grid, chosen, run, Fault.NONE if chosen.sound else chosen.doubt)
         for cell, fit in fits.items():
             if fit.fault and ranked(fit)[2] < ranked(best)[2] and not best.fault:
@@ -113,7 +113,7 @@ def _scored(grid: Grid, cell: Cell, run: Run | None, fault: Fault) -> MixtureFit
     if not run:
         fault = _table_fault(tiles, cell.family) or fault
         return MixtureFit(k, cell.family.covariance, parameters, fault, starts=len(cell.reached))
-    sums, converged = run.sums[:, OWN], not run.wants(grid.ground.tolerance)
+    sums, converged = run.sums[:, OWN], grid.ground.precision.is_met(run)
     n = _mass(run)
     return MixtureFit(
         k=k,
@@ -160,9 +160,9 @@ def polish(mixture: Mixture, rows: Rows, passes: int = _POLISH_PASSES) -> Mixtur
     """Carry EM on for a few passes over all the `rows`, unless the mixture collapses there."""
     run = mixture.run()
     if isinstance(rows, Block):
-        run.advance(Tiles(rows, mixture.levels), STREAMED_TOLERANCE, passes)
+        run.advance(Tiles(rows, mixture.levels), LONG_STEP, passes)
     for _ in turns(0 if isinstance(rows, Block) else passes, "Refining"):
-        if not run.wants(STREAMED_TOLERANCE):
+        if not run.wants(LONG_STEP):
             break
         step_over(rows, mixture.levels, [run])
     return mixture if run.fault else Mixture.of(run)

@@ -14,6 +14,7 @@ from pcakm.report.clusters import Wording
 from pcakm.report.document import Exhibit, Piece, number, plural
 
 PROFILE = "Each cluster's estimated means and level probabilities, with 95% bootstrap intervals."
+_STAR = "* Left out of the choice, for the reason below."
 _PROBLEMS = {
     Fault.NONE: "",
     Fault.SPARSE: "a component has no rows",
@@ -42,11 +43,25 @@ _MEANINGS = {
     "EVV": "ellipsoids of equal volume",
     "VVV": "a free covariance matrix for each component",
 }
+# The usual reading of entropy in reports of latent profiles.
+_SEPARATIONS = ((0.8, "are well separated"), (0.6, "overlap somewhat"), (-math.inf, "overlap much"))
+_WORKS = (
+    "Celeux, G., and Govaert, G. (1995). Gaussian parsimonious clustering models. Pattern "
+    "Recognition, 28(5), 781-793.",
+    "Dempster, A. P., Laird, N. M., and Rubin, D. B. (1977). Maximum likelihood from incomplete "
+    "data via the EM algorithm. Journal of the Royal Statistical Society B, 39(1), 1-38.",
+    "Peel, D., and McLachlan, G. J. (2000). Robust mixture modelling using the t distribution. "
+    "Statistics and Computing, 10(4), 339-348.",
+)
 _COLUMNS = (
     *("k", "covariance", "loglik", "parameters", "bic", "aic", "icl"),
     *("sabic", "entropy", "smallest", "starts", "replicated", "converged"),
 )
-_SHOWN = ["loglik", "parameters", "aic", "bic", "sabic", "icl", "entropy", "smallest"]
+_FORMATS = dict.fromkeys(["loglik", "parameters", "aic", "bic", "sabic", "icl"], "{:,.1f}") | {
+    "parameters": "{:,}",
+    "entropy": "{:.3f}",
+    "smallest": "{:.1%}",
+}
 
 
 def problem(fit: MixtureFit, width: int) -> str:
@@ -110,13 +125,37 @@ def wording(
     if fit.k > 1 and not math.isnan(fit.entropy):
         caption = f"Mean probabilities by assigned cluster; relative entropy {fit.entropy:.3f}"
         account.append(Exhibit(caption, _probabilities(classification)))
+    tails = " (Peel and McLachlan 2000)" if math.isfinite(mixture.freedom) else ""
+    family = " The covariance models were those of Celeux and Govaert (1995)." * (mixture.width > 1)
     choice = f" It had the lowest {criterion.upper()} of {len(grid)} models." if won else ""
     methods = (
-        f"A {kind} of {plural(fit.k, 'component')} was fitted{where} by the EM algorithm"
-        f"{_model(mixture)}.{_replication(fit)}{choice} Each row was assigned to its most "
-        "probable component."
+        f"A {kind}{tails} of {plural(fit.k, 'component')}{_model(mixture)}, was fitted{where} by "
+        f"the EM algorithm (Dempster, Laird and Rubin 1977).{_replication(fit)}{choice}{family} "
+        "Each row was assigned to its most probable component."
     )
-    return Wording(title, account, methods, alternatives=tuple(alternatives))
+    return Wording(
+        title,
+        account,
+        methods,
+        answer=(_answer(fit, criterion, len(grid) if won else 0),),
+        alternatives=tuple(alternatives),
+        references=tuple(work for work in _WORKS if work.split(",")[0] in methods),
+        unit_free=not components and (mixture.width < 2 or mixture.family.code(2)[1] != "I"),
+    )
+
+
+def _answer(fit: MixtureFit, criterion: str, rivals: int) -> str:
+    count = "one cluster" if fit.k == 1 else f"{fit.k} clusters"
+    opening = f"This model has {count}."
+    if rivals:
+        opening = f"The best of {rivals} models by {criterion.upper()} has {count}."
+    if fit.k == 1 or math.isnan(fit.entropy):
+        return opening
+    apart = next(words for least, words in _SEPARATIONS if fit.entropy >= least)
+    return (
+        f"{opening} They {apart} (relative entropy {fit.entropy:.2f}), and the smallest holds "
+        f"{fit.smallest:.1%} of the rows."
+    )
 
 
 def _probabilities(table: pd.DataFrame) -> pd.DataFrame:
@@ -137,7 +176,7 @@ def _model(mixture: Mixture) -> str:
         parts.append(f"t tails of {mixture.freedom:.3g} degrees of freedom")
     if mixture.levels:
         parts.append("category columns that are independent within each component")
-    return f", with {' and '.join(parts)}"
+    return f", with {', and '.join(parts)}"
 
 
 def _replication(fit: MixtureFit) -> str:
@@ -149,29 +188,37 @@ def _replication(fit: MixtureFit) -> str:
 def _comparison(
     fit: MixtureFit, grid: Sequence[MixtureFit], criterion: str, width: int, won: bool
 ) -> list[Piece]:
-    table, ks = fit_table(grid, width), [each.k for each in grid]
-    own = table[table["covariance"] == fit.covariance].set_index("k")[_SHOWN]
-    own = own.dropna(axis=1, how="all")
+    table, name = fit_table(grid, width), criterion.upper()
+    cells = pd.DataFrame(
+        {column: table[column].map(form.format, "ignore") for column, form in _FORMATS.items()}
+    )
+    left_out, own = table["problem"] != "", table["covariance"] == fit.covariance
+    starred = left_out & table[criterion].notna()
+    if starred.any():
+        cells[criterion] = cells[criterion].fillna("") + starred.map({True: "*", False: " "})
+    cells = cells.dropna(axis=1, how="all").fillna("").set_axis(table["k"])
     pieces: list[Piece] = []
-    if len(own) < len(table):
-        cells = table[criterion].map("{:,.1f}".format, na_action="ignore")
-        cells = (cells + (table["problem"] != "").map({True: "*", False: " "})).fillna("")
-        wide = table.assign(cell=cells).pivot(index="covariance", columns="k", values="cell")
-        caption = f"{criterion.upper()} of each model, by k; the lowest wins"
-        pieces.append(Exhibit(caption, wide.loc[table["covariance"].unique()]))
-    if len(own) > 1:
+    if not own.all():
+        wide = table.assign(cell=cells[criterion].to_numpy()).pivot(
+            index="covariance", columns="k", values="cell"
+        )
+        note = _STAR if starred.any() else ""
+        caption = f"{name} of each model, by k; the lowest wins"
+        pieces.append(Exhibit(caption, wide.loc[table["covariance"].unique()], note))
+    if own.sum() > 1:
         model = f" with {fit.covariance} covariance" if width else ""
-        pieces.append(Exhibit(f"Fit of each k{model}; the lowest {criterion.upper()} wins", own))
-    if won and fit.k == max(ks) > min(ks):
+        note = _STAR if starred.any() and own.all() else ""
+        pieces.append(
+            Exhibit(f"Fit of each k{model}; the lowest {name} wins", cells[own.to_numpy()], note)
+        )
+    if won and fit.k == table["k"].max() > table["k"].min():
         pieces.append("The largest k tried wins, so a wider range may hold a better one.")
-    for reason, fits in table[table["problem"] != ""].groupby("problem", sort=False):
+    for reason, fits in table[left_out].groupby("problem", sort=False):
         models = "; ".join(
             f"k = {', '.join(map(str, each['k']))}" + (f" with {kind} covariance" if width else "")
             for kind, each in fits.groupby("covariance", sort=False)
         )
         if fits["covariance"].nunique() > 2:
-            models = f"{plural(len(fits), 'model')} (see .criteria)"
-        pieces.append(f"Left out, {models}: {reason}.")
-    if len(own) < len(table) and (table["problem"] != "")[table[criterion].notna()].any():
-        pieces.append("A star marks the criterion of a model that is left out.")
+            models = plural(len(fits), "model")
+        pieces.append(f"Left out of the choice, {models}: {reason}.")
     return pieces

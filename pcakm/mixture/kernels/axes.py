@@ -8,7 +8,7 @@ do. Turning axes that are `common` to all components is the method of Flury and 
 import math
 
 from pcakm.engine.arrays import Floats
-from pcakm.mixture.kernels.lanes import routine
+from pcakm.engine.jit import routine
 from pcakm.mixture.kernels.layout import COLD, CROSS, MASS, OWN, VARIANCE
 
 # Gains in log-likelihood for each row: too small to turn for, and too small to sweep again for.

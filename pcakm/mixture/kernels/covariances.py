@@ -7,9 +7,9 @@ likelihood still rises. A *cold* start has no such answer, and takes many rounds
 import math
 
 from pcakm.engine.arrays import Floats
+from pcakm.engine.jit import routine
 from pcakm.mixture.kernels.axes import from_axes, rotate, to_axes
 from pcakm.mixture.kernels.factors import decompose, invert
-from pcakm.mixture.kernels.lanes import routine
 from pcakm.mixture.kernels.layout import (
     COLD,
     CROSS,

@@ -5,6 +5,7 @@ which keeps tight, distant clusters precise.
 import math
 
 from pcakm.engine.arrays import Floats, Ints
+from pcakm.engine.jit import routine
 from pcakm.mixture.kernels.gaps import (
     Gaps,
     add_doubts,
@@ -23,7 +24,6 @@ from pcakm.mixture.kernels.lanes import (
     larger,
     load,
     log,
-    routine,
     store,
 )
 from pcakm.mixture.kernels.layout import (
@@ -85,11 +85,11 @@ def expect(
         for c in range(k):
             term = every(factors[c, OWN, MASS])
             if gaps is not None:
-                term = term + fill_gaps(gaps, tiles, t, factors, c, width, correlated)
-                distance = _distance(gaps.filled, c, factors, c, width, correlated, work)
+                distance, correction = fill_gaps(gaps, tiles, t, factors, c, width, correlated)
+                term = term + correction
             else:
                 distance = _distance(tiles, t, factors, c, width, correlated, work)
-            distance = 0.0 - larger(0.0 - distance, -_FARTHEST)
+            distance = larger(0.0 - larger(0.0 - distance, -_FARTHEST), 0.0)
             if heavy:
                 ratio = log(1.0 + distance * tail)
                 store(found, at + _LOG_RATIO, c, ratio)

@@ -3,7 +3,7 @@
 import math
 
 from pcakm.engine.arrays import Floats
-from pcakm.mixture.kernels.lanes import routine
+from pcakm.engine.jit import routine
 from pcakm.mixture.kernels.layout import (
     CONSTANT,
     CROSS,

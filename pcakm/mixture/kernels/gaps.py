@@ -8,6 +8,7 @@ import math
 from typing import Any, NamedTuple
 
 from pcakm.engine.arrays import Floats, Ints
+from pcakm.engine.jit import routine
 from pcakm.mixture.kernels.factors import invert
 from pcakm.mixture.kernels.lanes import (
     LANES,
@@ -18,7 +19,6 @@ from pcakm.mixture.kernels.lanes import (
     known,
     load,
     log,
-    routine,
     store,
 )
 from pcakm.mixture.kernels.layout import CROSS, MEAN, VARIANCE
@@ -81,27 +81,32 @@ def find_places(gaps: Gaps, t: int) -> None:
 @routine
 def fill_gaps(
     gaps: Gaps, tiles: Floats, t: int, factors: Floats, c: int, width: int, correlated: bool
-) -> Lanes:
+) -> tuple[Lanes, Lanes]:
     """Complete the tile with conditional means.
 
-    Returns what turns the completed rows' log density into that of their own values.
+    Returns the squared distances by the values that the rows have, and what the gaps add to the
+    log of the peak density.
     """
     counts, columns, places, precisions, packed, _, filled, doubts, scratch = gaps
     count, correction = counts[t], every(0.0)
+    distance = every(0.0)
     for a in range(width):
         values = load(tiles, t, a)
         store(filled, c, a, known(values, factors[c, MEAN, a]))
+        offset = known(values - factors[c, MEAN, a], 0.0)
         if correlated:
-            store(scratch, _SPARE, a, known(values - factors[c, MEAN, a], 0.0))
+            store(scratch, _SPARE, a, offset)
         else:
+            distance = distance + factors[c, VARIANCE, a] * offset * offset
             correction = correction + (1.0 - equal(values, values)) * packed[c, a]
-    if not (correlated and count):
-        return correction
+    if not correlated:
+        return distance, correction
     for a in range(width):
         pull = every(0.0)
         for b in range(width):
             pull = pull + precisions[c, a, b] * load(scratch, _SPARE, b)
         store(scratch, _PULL, a, pull)
+        distance = distance + pull * load(scratch, _SPARE, a)
     for pair in range(_pair(count, 0)):
         for lane in range(LANES):
             doubts[c, pair, lane] = packed[c, places[pair, lane]]
@@ -125,9 +130,10 @@ def fill_gaps(
         for j in range(count):
             mean = mean + load(doubts, c, _pair(i, j)) * load(scratch, _OWN_PULL, j)
         store(scratch, _SPARE, 0, mean)
+        distance = distance + mean * load(scratch, _OWN_PULL, i)
         for lane in range(LANES):
             filled[c, columns[t, i, lane], lane] += scratch[_SPARE, 0, lane]
-    return correction
+    return distance, correction
 
 
 @routine

@@ -6,12 +6,11 @@ After two steps of EM it extrapolates along their curve, and undoes that if the 
 import math
 
 from pcakm.engine.arrays import Floats, Ints
-from pcakm.engine.jit import kernel
+from pcakm.engine.jit import kernel, routine
 from pcakm.mixture.kernels.covariances import constrain, shrink
 from pcakm.mixture.kernels.expectation import FIT, GIVEN, expect
 from pcakm.mixture.kernels.factors import factorise
 from pcakm.mixture.kernels.gaps import Gaps
-from pcakm.mixture.kernels.lanes import routine
 from pcakm.mixture.kernels.layout import (
     COLD,
     CROSS,

@@ -31,7 +31,7 @@ def criteria(table: pd.DataFrame, chosen: tuple[int, str, str], ax: Axes | None)
     style.ring(ax, k, own, "This fit")
     name = criterion.upper() if kinds.ngroups > 1 else "Criterion"
     model = "" if covariance == "none" else f", {covariance}"
-    hollow = "; hollow marks are left out" if (table["problem"] != "").any() else ""
+    hollow = "; hollow: left out" if (table["problem"] != "").any() else ""
     ax.set(
         title=f"Models tried, with k = {k}{model} ringed",
         ylabel=f"{name} (lower is better{hollow})",
@@ -61,7 +61,7 @@ def profile(
         numbers = values[:, :count]
         if not alike:
             numbers = (numbers - means[:, None]) / np.where(deviations > 0, deviations, 1)[:, None]
-        label = "Mean" if alike else "Mean, in SDs from the overall mean"
+        label = "Mean" if alike else "Standardised mean"
         panels.append((label, [name for name, _ in names[:count]], numbers))
     if levels := list(names[count:]):
         owners = [name for name, _ in levels]

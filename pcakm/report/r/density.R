@@ -34,3 +34,22 @@ mixture_log_terms <- function(x, proportions, means, covariances, freedom = Inf)
     log(proportions[j]) + component_density(x, means[j, ], covariances[[j]], freedom)$log
   }, numeric(nrow(x))), nrow(x))
 }
+
+# A model is a list of its proportions, its means (a row each), its covariances, its degrees of
+# freedom and, for each category column, its levels' probabilities (a row for each component).
+# The rows are a list of their numbers z, their codes from 1 and their weights w; NA is a gap.
+
+# The E-step: each row's log density jointly with each component, and what follows from those.
+expect <- function(rows, model) {
+  joint <- mixture_log_terms(rows$z, model$proportions, model$means, model$covariances,
+                             model$freedom)
+  for (j in seq_along(model$levels)) {
+    chances <- t(log(model$levels[[j]]))[rows$codes[[j]], , drop = FALSE]
+    joint <- joint + replace(chances, is.na(chances), 0)
+  }
+  labels <- highest(joint)
+  top <- joint[cbind(seq_along(labels), labels)]
+  density <- top + log(rowSums(exp(joint - top)))
+  list(probabilities = exp(joint - density), labels = labels, loglik = sum(rows$w * density),
+       classified = sum(rows$w * top))
+}

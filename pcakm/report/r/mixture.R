@@ -1,22 +1,5 @@
 # ---- Mixtures ----
-# A model is a list of its proportions, its means (a row each), its covariances, its degrees of
-# freedom and, for each category column, its levels' probabilities (a row for each component).
-# The rows are a list of their numbers z, their codes from 1 and their weights w; NA is a gap.
 # A covariance model is mclust's three letters: volume, shape and orientation.
-
-# The E-step: each row's log density jointly with each component, and what follows from those.
-expect <- function(rows, model) {
-  joint <- mixture_log_terms(rows$z, model$proportions, model$means, model$covariances, model$freedom)
-  for (j in seq_along(model$levels)) {
-    chances <- t(log(model$levels[[j]]))[rows$codes[[j]], , drop = FALSE]
-    joint <- joint + replace(chances, is.na(chances), 0)
-  }
-  labels <- highest(joint)
-  top <- joint[cbind(seq_along(labels), labels)]
-  density <- top + log(rowSums(exp(joint - top)))
-  list(probabilities = exp(joint - density), labels = labels, loglik = sum(rows$w * density),
-       classified = sum(rows$w * top))
-}
 
 # A component's next mean and free covariance. Gaps count by their conditional moments, and under
 # t tails a far row counts for less.
