@@ -238,6 +238,27 @@ def test_mixtures_against_mclust(name, k, covariance, model):
     assert_close(ours.predict_probabilities(new), theirs["new"], "em")
 
 
+def test_a_mixtures_bootstraps_against_mclust():
+    """The draws differ, so the two agree within the bootstrap's own error."""
+    x = r_table("faithful")
+    ours = pcakm.gmm(x, range(1, 4), covariance="EEE").at(2)
+    theirs = run(
+        """
+        suppressMessages(library(mclust)); set.seed(1)
+        control <- emControl(tol = 1e-9)
+        test <- mclustBootstrapLRT(x, "EEE", nboot = 39, maxG = 2, verbose = FALSE, control = control)
+        fit <- Mclust(x, 2, "EEE", verbose = FALSE)
+        errors <- summary(MclustBootstrap(fit, 300, "wlbs", verbose = FALSE), "se")$mean
+        list(statistic = test$obs, p = test$p.value, se = c(errors[, order(-fit$parameters$pro)]))
+        """,
+        x=x,
+    )
+    tests = ours.lrt(39)
+    assert tests["statistic"].tolist() == pytest.approx(theirs["statistic"], abs=0.1)
+    assert tests["p"].tolist() == pytest.approx(theirs["p"], abs=0.03)
+    assert ours.intervals(resamples=600)["se"].tolist() == pytest.approx(theirs["se"], rel=0.2)
+
+
 @pytest.mark.parametrize("name", ["iris", "USArrests", "faithful"])
 def test_evidence_against_the_cluster_package(name):
     x, draws = r_table(name), 60

@@ -211,7 +211,10 @@ CHECKED_APART = {
         "stability": "test_stability_on_the_same_resamples",
     },
     "SearchResult": {"evidence": "test_evidence_against_the_cluster_package"},
-    "MixtureResult": {"predict_probabilities": "test_mixtures_against_mclust"},
+    "MixtureResult": {
+        "predict_probabilities": "test_mixtures_against_mclust",
+        **dict.fromkeys(["at", "lrt", "intervals"], "test_a_mixtures_bootstraps_against_mclust"),
+    },
     "PCAResult": {
         **dict.fromkeys(["transform", "n_components", "split", "tidy"], "test_pca"),
         "parallel_analysis": "test_parallel_analysis",
