@@ -38,7 +38,7 @@ def search(
     """
     request = checked_request(threshold, k_max, measure, "curvature", seed)
     selection = Selection(columns, weights=weights, counts=counts, impute=impute)
-    table = read_table(data, selection, varying=True).as_numbers()
+    table = read_table(data, selection, varying=True)
     if (
         spaces := min(table.intake.used - 1, len(table.encoding.variables))
     ) > limits.MAX_PAPER_SPACES:

@@ -1,6 +1,7 @@
 """Seeded tables with a known number of groups. Each family draws its own size and shape."""
 
 import numpy as np
+from scipy import stats
 
 WIDTHS = [2, 2, 3, 4, 5, 6, 8, 10, 15, 20, 30, 50]
 CLEAR = (6, 10)  # distance between the two closest groups, in their standard deviations
@@ -112,6 +113,22 @@ def correlated(rng, shape):
     return table / table.std(axis=0)
 
 
+def counts(rng, shape):
+    """Poisson counts whose rates rise and fall together."""
+    return rng.poisson(np.exp(rng.uniform(-0.5, 2.5, shape[1]) + 0.5 * correlated(rng, shape)))
+
+
+def gamma(rng, shape):
+    """Correlated columns with skewness from 0.6 to 2, to either side, about any origin."""
+    values = stats.gamma.ppf(stats.norm.cdf(correlated(rng, shape)), log_uniform(rng, 1, 10))
+    return rng.choice([-1, 1, 1]) * values + rng.choice([-5, 0, 50])
+
+
+def agreeable(rng, shape):
+    """Ratings from 1 to 5 that crowd towards the top."""
+    return np.clip(np.round(correlated(rng, shape) + rng.uniform(3.3, 4.3, shape[1])), 1, 5)
+
+
 FAMILIES = {
     "clear": groups,
     "overlapping": lambda rng: groups(rng, apart=OVERLAPPING),
@@ -133,4 +150,8 @@ CLOUDS = {
     "heavy-tailed cloud": cloud(student),
     "cloud with outliers": cloud(lambda rng, shape: with_outliers(rng, correlated(rng, shape))),
     "Likert cloud": cloud(lambda rng, shape: likert(rng, correlated(rng, shape))),
+    "count cloud": cloud(counts),
+    "gamma cloud": cloud(gamma),
+    "top-heavy Likert cloud": cloud(agreeable),
+    "Laplace cloud": cloud(lambda rng, shape: rng.laplace(size=shape)),
 }

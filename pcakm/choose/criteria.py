@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pcakm.choose.curve import Curve
+from pcakm.choose.curve import FittedCurve
 from pcakm.engine.arrays import Floats, Ints
 from pcakm.engine.kernels.distances import fill_distances, nearest
 from pcakm.engine.rows import Block
@@ -45,7 +45,7 @@ def _widths(sums: Floats, masses: Floats, labels: Ints) -> Floats:
         return np.where(masses[labels] > 1, (outside - inside) / np.maximum(inside, outside), 0.0)
 
 
-def mean_silhouettes(curve: Curve, seed: int) -> Floats:
+def mean_silhouettes(curve: FittedCurve, seed: int) -> Floats:
     """The mean silhouette width for each k; NaN at k = 1."""
     block = equal_chance(curve.sample, SILHOUETTE_ROWS, seed)
     labellings = [nearest(block.columns, centres)[0] for centres in curve.centres]
@@ -59,7 +59,7 @@ def calinski_harabasz(explained: Floats, count: float) -> Floats:
         return explained / (k - 1) / ((1 - explained) / (round(count) - k))
 
 
-def gap_statistic(curve: Curve, seed: int) -> tuple[Floats, Floats]:
+def gap_statistic(curve: FittedCurve, seed: int) -> tuple[Floats, Floats]:
     """Tibshirani, Walther and Hastie's gap for each k, and its standard error.
 
     The reference tables are uniform in the box of the components, as in R's

@@ -1,118 +1,104 @@
-"""Step 4 of the paper's Table 1: an elbow in each space, and the space that wins."""
+"""Step 4 of the paper's Table 1: the number of clusters, the space, and what draws the borders."""
 
+import enum
+import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from pcakm.choose.count import Count, count_groups
+import numpy as np
+
+from pcakm.choose.cloud import Support
 from pcakm.choose.criteria import calinski_harabasz, gap_k, gap_statistic, mean_silhouettes
-from pcakm.choose.curve import Curve
+from pcakm.choose.curve import WHOLE, Curve, FittedCurve
 from pcakm.choose.elbow import curvature, peak_k
-from pcakm.engine.arrays import Floats
+from pcakm.engine.arrays import Floats, Ints
 
-# Each rule maps a curve and a seed to a k.
-RULES: dict[str, Callable[[Curve, int], int]] = {
-    "curvature": lambda curve, _: peak_k(curvature(curve.local)),
+# Each rule maps a curve and a seed to a k, or to a score for each k.
+RULES: dict[str, Callable[[FittedCurve, int], Floats | int]] = {
+    "curvature": lambda curve, _: curvature(curve.local),
     "gap": lambda curve, seed: gap_k(*gap_statistic(curve, seed)),
-    "silhouette": lambda curve, seed: peak_k(mean_silhouettes(curve, seed)),
-    "calinski-harabasz": lambda curve, _: peak_k(
-        calinski_harabasz(curve.local, curve.sample.weights.sum())
+    "silhouette": mean_silhouettes,
+    "calinski-harabasz": lambda curve, _: calinski_harabasz(
+        curve.local, curve.sample.weights.sum()
     ),
 }
 DEFAULT_ELBOW = "auto"
 ELBOWS = (DEFAULT_ELBOW, *RULES)
+METHODS = ("auto", "kmeans", "mixture")
+
+# The share of the rows that k-means must place in their groups, if it is to stand.
+SAME = 0.98
+SAME_IF_MET = 0.9  # the paper's own answer, which meets the threshold, has the benefit of the doubt
+WHOLE_GROUP = 0.8  # and the share of each group, so that no small one is lost
+CLOSE = 3.0  # a score this near the best has a twentieth of its posterior odds, or more
+LOSS = 0.05  # with method="kmeans", what a space may misplace beyond the best one
+
+
+class Method(enum.StrEnum):
+    """What draws the borders."""
+
+    K_MEANS = "k-means"
+    MIXTURE = "mixture"
 
 
 @dataclass(frozen=True)
 class Decision:
-    """The chosen space and k. Plain values only, since it is saved as JSON."""
+    """The answer and its grounds, in plain values."""
 
-    space: str
     k: int
-    met: bool  # whether the chosen measure reaches the threshold there
-    elbows: dict[str, int]
-    reason: str  # for the summary, in full sentences
-    widen: bool  # whether k_max looks too small
+    space: int
+    method: Method
+    elbows: dict[int, int]  # the k in each space
+    found: int  # the rule's own answer, which k_min, k_max or at() may have overruled
+    support: Support | None = None  # an explicit elbow weighs no evidence
+    scores: dict[int, float] = field(default_factory=dict)  # the deciding ones, by k
+    agreement: float | None = None  # of k-means with the groups: here, or at best if it lost
+
+    @property
+    def runners_up(self) -> list[int]:
+        """Other numbers of groups that score nearly as well as the rule's answer."""
+        least = self.scores.get(self.found, math.inf) - CLOSE if self.found > 1 else math.inf
+        rivals = [
+            k for k, score in self.scores.items() if score > least and k not in (1, self.found)
+        ]
+        return sorted(sorted(rivals, key=lambda k: -self.scores[k])[:2])
 
 
-def decide(
-    curves: list[Curve],
-    threshold: float,
-    measure: str,
-    elbow: str,
-    seed: int,
-    basis: Floats | None = None,
-) -> Decision:
-    """Choose among `curves`, of which the first is SO and the rest grow wider.
+def elbow_of(curve: FittedCurve, rule: str, k_min: int, seed: int) -> int:
+    """The k from `k_min` on that one of the classical rules picks."""
+    picked = RULES[rule](curve, seed)
+    if isinstance(picked, int):
+        return max(picked, k_min)
+    return peak_k(np.where(np.arange(len(picked)) < k_min - 1, np.nan, picked))
 
-    `basis` holds the loadings of SO's components. The default rule needs them to see which of
-    the table's columns are discrete.
+
+def measured(curve: Curve, k: int, measure: str) -> float:
+    """Rounded, so that SO wins its tie with the subspace of all the components."""
+    return round(float(curve.measure(measure)[k - 1]), 12)
+
+
+def winner(
+    curves: list[FittedCurve], elbows: dict[int, int], threshold: float, measure: str, missed: str
+) -> FittedCurve:
+    """SO if it meets the threshold, or else the best by the global measure of those that do.
+
+    If none does, the best by the measure `missed`.
     """
-    if elbow == DEFAULT_ELBOW:
-        return _decide_by_count(curves, count_groups(curves, basis, seed), threshold, measure)
-    elbows = {curve.name: RULES[elbow](curve, seed) for curve in curves}
-    winner, met, reason = _choose_space(curves, elbows, threshold, measure)
-    k = elbows[winner.name]
-    return Decision(winner.name, k, met, elbows, reason, widen=k == len(winner.local))
 
+    def by(kind: str) -> Callable[[Curve], float]:
+        return lambda curve: measured(curve, elbows[curve.space], kind)
 
-def _decide_by_count(curves: list[Curve], count: Count, threshold: float, measure: str) -> Decision:
-    """Only the spaces that keep all the groups apart compete."""
-    k = count.elbows["SO"]
-    sentences = [_evidence(count)]
-    if count.groups == 1:
-        winner, met = curves[0], False
-    else:
-        keeping = [curve for curve in curves if count.elbows[curve.name] == k]
-        winner, met, choice = _choose_space(keeping, count.elbows, threshold, measure)
-        if merging := [name for name, elbow in count.elbows.items() if elbow < k]:
-            sentences.append(
-                f"Left out for mixing groups that a wider space separates: {', '.join(merging)}."
-            )
-        sentences.append(choice)
-        if k == count.groups and not count.recovered[winner.name]:
-            sentences.append(
-                "The k-means clusters do not match these groups; outliers, noise columns or"
-                " uneven shapes may be the cause."
-            )
-    return Decision(winner.name, k, met, count.elbows, " ".join(sentences), count.widen)
-
-
-def _evidence(count: Count) -> str:
-    if count.groups == 1:
-        return "There is no evidence of clusters: no valley in the density divides the rows."
-    if count.groups == count.clear:
-        more = " or more" if count.widen else ""
-        return f"Clear valleys in the density divide the rows into {count.groups} groups{more}."
-    return (
-        f"There are {count.groups} groups. Some of them touch, but each two are at least three"
-        " standard deviations apart, with a dip in the density between them."
-    )
-
-
-def _choose_space(
-    curves: list[Curve], elbows: dict[str, int], threshold: float, measure: str
-) -> tuple[Curve, bool, str]:
-    """The winning curve, whether it meets the threshold, and why it wins."""
-
-    def value(curve: Curve, kind: str = measure) -> float:
-        # Rounded, so that SO wins its tie with the subspace of all the components.
-        return round(float(curve.measure(kind)[elbows[curve.name] - 1]), 12)
-
-    def account(curve: Curve) -> str:
-        return f"{curve.name} (k = {elbows[curve.name]}, {measure} measure {value(curve):.4f})"
-
-    meeting = [curve for curve in curves if value(curve) >= threshold]
+    meeting = [curve for curve in curves if by(measure)(curve) >= threshold]
     if not meeting:
-        best = max(curves, key=value)
-        return best, False, f"No elbow reaches {threshold:g}; the nearest is in {account(best)}."
-    if meeting[0].name == "SO":
-        reason = f"The elbow in {account(meeting[0])} reaches {threshold:g} without a subspace."
-        return meeting[0], True, reason
-    best = max(meeting, key=lambda curve: value(curve, "global"))
-    standing = (
-        "is the only one that does"
-        if len(meeting) == 1
-        else "has the highest global measure of those that do"
+        return max(curves, key=by(missed))
+    return meeting[0] if meeting[0].space == WHOLE else max(meeting, key=by("global"))
+
+
+def agreement(groups: Ints, clusters: Ints, weights: Floats, k: int) -> tuple[float, bool]:
+    """The share of the rows in their group's main cluster, and whether each group has its own."""
+    table = np.bincount(groups * k + clusters, weights, k * k).reshape(k, k)
+    kept = table.max(axis=1)
+    matched = (
+        len(set(table.argmax(axis=1))) == k and (kept >= WHOLE_GROUP * table.sum(axis=1)).all()
     )
-    reason = f"The elbow in SO does not reach {threshold:g}; the one in {account(best)} {standing}."
-    return best, True, reason
+    return float(kept.sum() / table.sum()), bool(matched)

@@ -1,75 +1,108 @@
 """The bounded set of points on which the default rule looks for groups."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
+from pcakm.choose.screening import WIDE
 from pcakm.engine.arrays import Floats, Ints
-from pcakm.engine.rows import Block
+from pcakm.engine.rows import Block, stack
 
-# The cap on rows also keeps a slight dip among millions of rows from counting as a valley.
-_ROWS = 2000
-_COMPONENTS = 24
-_BATCH = 1024
+ROWS = 1200  # enough to show a group of one row in a hundred, in a few milliseconds
+REMOTE_ROWS = 60  # enough for several far groups, and too few to sway the others
 _HEAP, _FEWEST_HEAPS = 8, 5  # a heap holds this many times the rows of the typical level
 _CELLS_PER_ROW = 10  # a grid of values with no more cells than this is bound to repeat its rows
-_SAME = 1e-6  # of a column's range; a rotation there and back moves a value by less
+_SAME = 1e-6  # of a column's range; values that are closer differ only by rounding
+
+
+@dataclass(frozen=True)
+class Observed:
+    """What the rule sees of a table: its transformed numeric variables, then its category codes."""
+
+    sample: Block  # distinct rows, with NaN for gaps
+    levels: tuple[int, ...]  # of each category
+    features: Callable[[Floats], Floats]  # such rows as the complete numbers that PCA takes
+    remote: Block | None = None  # the rows of far groups too small to show in the sample
+
+    @property
+    def width(self) -> int:
+        """How many variables are numeric."""
+        return len(self.sample.columns) - len(self.levels)
 
 
 @dataclass(frozen=True)
 class Points:
-    """Observations drawn from a sample, with discrete values smoothed."""
+    """Observations drawn from a table, stored by column."""
 
-    values: Floats  # a row for each point, in the leading components
-    weights: Floats  # the number of observations that each stands for
-    origins: Ints  # each point's row in the sample
+    rows: Floats  # as they are
+    filled: Floats  # with numeric gaps filled from similar rows
+    smooth: Floats  # and with discrete values spread over their rounding intervals
+    weights: Floats  # they average 1
+
+    def __len__(self) -> int:
+        return len(self.weights)
 
 
-def draw_points(sample: Block, basis: Floats | None, seed: int) -> Points:
-    """Points from a centred `sample` of component scores, which `basis` maps to the columns.
+def draw_points(table: Observed) -> Points:
+    """The draws are fixed, so the points depend on the table alone, and not on a seed."""
+    drawn, width = _drawn(table.sample, ROWS), table.width
+    if table.remote:
+        drawn = stack([drawn, _drawn(table.remote, REMOTE_ROWS)])
+    rows, filled = drawn.columns, drawn.columns.copy()
+    if np.isnan(rows[:width]).any():
+        _hot_deck(filled[:width], table.features(rows)[:width])
+    smooth, rng = filled.copy(), np.random.default_rng(0)
+    if 0 < width <= WIDE:  # the steps of more variables than that blur each other
+        counts = _level_counts(filled[:width])
+        for column in np.flatnonzero((counts > 1) & (counts <= len(drawn) / 2)):
+            smooth[column] += _blur(filled[column], rng)
+    return Points(rows, filled, smooth, drawn.weights)
 
-    Without `basis`, the sample's own coordinates are taken for the table's columns.
-    """
-    rng = np.random.default_rng(seed)
-    basis = np.eye(len(sample.columns)) if basis is None else basis
-    expected = _observations(sample, basis)
-    if expected.sum() > _ROWS:
-        # Half by weight and half by sum of squares, which keeps small far groups.
-        leading = sample.columns[:_COMPONENTS]
-        squares = sample.weights * np.einsum("ji,ji->i", leading, leading)
-        shares = sample.weights / sample.weights.sum() + squares / squares.sum()
-        expected = np.minimum(expected, _ROWS / 2 * shares)
+
+def _drawn(sample: Block, most: int) -> Block:
+    """A row for each observation or, if there are too many, for `most` at even steps."""
+    expected = _observations(sample)
+    expected = expected * min(1.0, most / expected.sum())
     ends = np.cumsum(expected)
-    origins = np.searchsorted(ends, np.arange(rng.random(), ends[-1]), side="right")
-    scores = sample.columns.take(origins, axis=1)
-    values = scores[:_COMPONENTS].T.copy()
-    for loadings in _batches(basis):
-        columns = loadings @ scores
-        levels = _level_counts(columns)
-        discrete = (levels > 1) & (levels <= len(origins) / 2)
-        if discrete.any():
-            blur = np.array([_blur(column, rng) for column in columns[discrete]])
-            values += blur.T @ loadings[discrete, :_COMPONENTS]
-    return Points(values, sample.weights[origins] / expected[origins], origins)
+    origins = np.searchsorted(ends, np.arange(0.5, ends[-1]), side="right")
+    weights = sample.weights[origins] / expected[origins]
+    return Block(sample.columns.take(origins, axis=1), weights / weights.mean())
 
 
-def _observations(sample: Block, basis: Floats) -> Floats:
+def _observations(sample: Block) -> Floats:
     """How many independent observations each row is worth.
 
     That is its weight, unless most rows repeat though the table has room for them to differ, as
     with survey weights. Every row would then be a peak, so each counts once.
     """
     typical = np.median(sample.weights)
-    if typical == 1 or len(sample) > _ROWS:
+    if typical == 1 or len(sample) > 2 * ROWS:
         return sample.weights / typical
-    levels = np.concatenate([_level_counts(part @ sample.columns) for part in _batches(basis)])
-    counts = typical > 1 and np.log(levels).sum() <= np.log(_CELLS_PER_ROW * len(sample))
+    cells = np.log(_level_counts(np.nan_to_num(sample.columns))).sum()
+    counts = typical > 1 and cells <= np.log(_CELLS_PER_ROW * len(sample))
     return sample.weights if counts else np.ones(len(sample))
 
 
-def _batches(basis: Floats) -> list[Floats]:
-    """The loadings of a few columns at a time, so that a wide table is never rebuilt whole."""
-    return [basis[begin : begin + _BATCH] for begin in range(0, len(basis), _BATCH)]
+def _hot_deck(columns: Floats, complete: Floats) -> None:
+    """Fill each gap with the value of the nearest row that has one, by the values that it has.
+
+    Expected values would lie on lines and planes, which look like groups.
+    """
+    gaps, standard = np.isnan(columns), complete - complete.mean(axis=1, keepdims=True)
+    standard /= np.maximum(standard.std(axis=1, keepdims=True), 1e-300)
+    takers = np.flatnonzero(gaps.any(axis=0))
+    seen = ~gaps[:, takers]
+    distances = seen.T @ np.square(standard) - 2 * (standard[:, takers] * seen).T @ standard
+    # Donors that are equally near, as with ratings, take turns.
+    distances += 1e-6 * np.random.default_rng(0).random(distances.shape)
+    for column in np.flatnonzero(gaps.any(axis=1)):
+        donors, wanting = np.flatnonzero(~gaps[column]), ~seen[column]
+        if len(donors):
+            nearest = donors[distances[wanting][:, donors].argmin(axis=1)]
+            columns[column, takers[wanting]] = columns[column, nearest]
+        else:
+            columns[column] = complete[column]
 
 
 def _rises(ordered: Floats) -> np.ndarray:

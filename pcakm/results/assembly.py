@@ -65,8 +65,9 @@ def _measure_piece(labeller: Labeller, block: Block) -> tuple[Moments, Moments]:
     labels = labeller.of_points(block, points)
     own = group_moments(Block(encoding.indicated(block.columns), block.weights), labels, k)
     measured = features if encoding.space.basis is None else points
-    if measured is block.columns or _by_codes(encoding):
+    if measured is block.columns or (_by_codes(encoding) and not encoding.transforms):
         return own, own
+    measured = encoding.indicated(measured) if _by_codes(encoding) else measured
     return own, group_moments(Block(measured, block.weights), labels, k)
 
 

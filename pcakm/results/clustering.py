@@ -11,7 +11,7 @@ from pcakm.choose.stability import RESAMPLE_ROWS, bootstrap_jaccard
 from pcakm.engine.assigner import Record
 from pcakm.io.writing import PathLike, write_text
 from pcakm.report import clusters
-from pcakm.report.document import Exhibit, Summary
+from pcakm.report.document import Exhibit, Piece, Summary
 from pcakm.report.intake import describe_intake
 from pcakm.report.r_script import RScript
 from pcakm.results import saving
@@ -155,6 +155,10 @@ class Clustering(Clusters, ABC):
         if self.k > 1:
             kinds += ["profile", *(["silhouette"] if self._fitted else [])]
         return {kind: clusters.PLOT_CAPTIONS.get(kind, "") for kind in kinds}
+
+    def _report_alternatives(self) -> list[Piece]:
+        """A report has time for a fuller comparison than a summary has."""
+        return list(self._wording().alternatives)
 
     def _drawings(self) -> dict[str, Drawing]:
         return drawings(self, self.profile)

@@ -111,13 +111,26 @@ def _mixture(result: Record) -> Record:
 
 def _search(result: Record) -> Record:
     decision = result["decision"]
+    shares, local, k = result["shares"], result["local"], decision["k"]
     spaces = [
-        {"name": name, "share": result["shares"][name], "local": result["local"][name], "elbow": k}
-        for name, k in decision["elbows"].items()
+        {"components": _width(name), "share": shares[name], "local": local[name], "elbow": elbow}
+        for name, elbow in decision["elbows"].items()
     ]
-    return {"spaces": spaces, "singular_values": result["singular_values"]} | _some(
-        decision, "space", "k", "met", "reason", "widen"
-    )
+    support = None
+    if result["settings"]["elbow"] == "auto":
+        support = "none" if k == 1 else "clear" if "Clear valleys" in decision["reason"] else "weak"
+    return {
+        "spaces": spaces,
+        "singular_values": result["singular_values"],
+        "k": k,
+        "found": k,
+        "components": _width(decision["space"]),
+        "share": shares[decision["space"]],
+        "method": "k-means",
+        "support": support,
+        "scores": [],
+        "agreement": None,
+    }
 
 
 def _some(record: Record, *names: str) -> Record:

@@ -73,12 +73,12 @@ def _data(table: Table, k: int) -> Values:
         "transforms": [
             {"column": places[name]} | each.record() for name, each in encoding.transforms.items()
         ],
-        "imputer": _imputer(encoding),
+        "imputer": imputer_values(encoding),
         "long": intake.used > held_rows(width),
     }
 
 
-def _imputer(encoding: Encoding) -> Values | None:
+def imputer_values(encoding: Encoding) -> Values | None:
     imputer = encoding.imputer
     if not imputer:
         return None

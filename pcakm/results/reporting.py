@@ -30,7 +30,7 @@ def html_report(result: Any) -> str:
     sections: dict[str, list[Any]] = {
         "Answer": [*answer, profile.unplaced(intake), *result._warnings(wording), overview],
         "Stability": clusters.stability(result.stability(resamples), resamples) if compared else [],
-        "Alternatives": list(wording.alternatives),
+        "Alternatives": result._report_alternatives(),
         "Profiles": _numbered(
             own._table().exhibit(own._adjusted),
             profile.test_exhibit(tests) if len(tests) else "",

@@ -1,38 +1,35 @@
 """The result of `pcakm.search` and `pcakm.paper.search`."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
-import numpy as np
 import pandas as pd
 
 from pcakm.choose.criteria import calinski_harabasz, gap_statistic, mean_silhouettes
-from pcakm.choose.curve import Curve
+from pcakm.choose.curve import WHOLE, Curve, FittedCurve, space_name
 from pcakm.choose.decision import Decision
-from pcakm.choose.elbow import curvature, peak_k
+from pcakm.choose.elbow import curvature
 from pcakm.engine.arrays import Floats
 from pcakm.engine.assigner import Record
+from pcakm.errors import InputError
+from pcakm.report import search as words
 from pcakm.report.clusters import Wording
-from pcakm.report.document import Exhibit, Piece, plural
-from pcakm.report.kmeans import ENGINE
+from pcakm.report.document import Exhibit, Piece
 from pcakm.report.r_script import RScript
+from pcakm.results import search_record
 from pcakm.results.clustering import Clustering
-from pcakm.results.drawings import Drawing
+from pcakm.results.drawings import Drawing, flow
 from pcakm.results.pca import component_table
-from pcakm.results.r_export import claimed, clustering_script, model_centres
+from pcakm.results.search_alternatives import compared
+from pcakm.results.search_export import search_script
+from pcakm.results.search_fit import SearchedTable
 from pcakm.table import limits
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_DECIDED = "space", "k", "met", "reason", "widen"
-_RULES = {
-    "auto": "the density between neighbouring clusters",
-    "curvature": "the greatest curvature of the explained variance",
-    "gap": "the gap statistic",
-    "silhouette": "the mean silhouette width",
-    "calinski-harabasz": "the Calinski-Harabasz index",
-}
+_NEAR = 4
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -42,41 +39,90 @@ class SearchResult(Clustering):
     kind: ClassVar[str] = "search"
 
     _decision: Decision
-    _local: dict[str, Floats]
-    _shares: dict[str, float]
+    _curves: dict[str, Curve]  # by name, with SO first
+    _share: float  # of the whole table, in the chosen space
     _singular_values: Floats
-    _curves: dict[str, Curve] = field(default_factory=dict)
+    _searched: SearchedTable | None = None  # a saved model does not hold it
     _evidence: dict[str, pd.DataFrame] = field(default_factory=dict)
 
     @property
     def space(self) -> str:
         """The chosen space: "SO" for the whole table, or "PC1:j" for the first j components."""
-        return self._decision.space
+        return space_name(self._decision.space)
+
+    @property
+    def method(self) -> str:
+        """What drew the borders between the clusters: "k-means" or "mixture"."""
+        return self._decision.method.value
+
+    @property
+    def support(self) -> str | None:
+        """How strong the evidence for these clusters is: "clear", "weak" or "none".
+
+        With "none", k is 1 unless you asked for more. An explicit `elbow` gives None.
+        """
+        return self._decision.support and self._decision.support.value
+
+    @property
+    def transforms(self) -> pd.Series:
+        """What was done to each variable that was changed, such as "log" or "log(x + 2)"."""
+        changed = self._model.encoding.transforms
+        names = pd.Index(list(changed), name="variable", tupleize_cols=False)
+        kinds = [words.transform_name(each) for each in changed.values()]
+        return pd.Series(kinds, names, dtype=str, name="transform")
+
+    @property
+    def global_explained(self) -> float:
+        """The share of the whole table that the clusters explain: the paper's global measure."""
+        return self.explained * self._share
 
     @property
     def met(self) -> bool:
         """Whether the chosen measure reaches the threshold at the chosen k."""
-        return self._decision.met
+        value = self.explained if self.settings["measure"] == "local" else self.global_explained
+        return self.k > 1 and round(value, 12) >= self.settings["threshold"]
 
     @property
     def widen(self) -> bool:
         """Whether there may be more clusters than `k_max` allows."""
-        return self._decision.widen and len(self._local["SO"]) == self.settings["k_max"]
+        k_max = self.settings["k_max"]
+        return self._decision.found >= k_max == len(self._curves["SO"].local)
 
     @property
     def elbows(self) -> pd.Series:
-        """The k that the rule picks in each space."""
-        return pd.Series(self._decision.elbows, name="k").rename_axis("space")
+        """The k that an explicit `elbow` picks in each space. The default has one k for all."""
+        elbows = {space_name(space): k for space, k in self._decision.elbows.items()}
+        return pd.Series(elbows, name="k").rename_axis("space")
+
+    @property
+    def alternatives(self) -> pd.DataFrame:
+        """A row for each k from `k_min` to `k_max`, which describes the result of `at(k)`.
+
+        The columns are its `method`, the share of the whole table `explained`, the mean
+        `silhouette` width, the `stability` of its least stable cluster, the share of the rows in
+        its `smallest`, the rule's score for k as `evidence`, and the `support`.
+        """
+        return self._alternatives.copy()
+
+    def at(self, k: int) -> "SearchResult":
+        """The best `k` clusters as a full result, whether or not the rule would pick that k."""
+        most = len(self._curves["SO"].local)
+        if (k := limits.whole_number("k", k)) > most:
+            raise InputError(f"k is {k}, but the search stopped at {most}. Raise k_max.")
+        self._rows("at()")
+        assert self._searched is not None
+        return self if k == self.k else SearchResult(**self._searched.fields(k))
 
     @property
     def local_ev(self) -> pd.DataFrame:
-        """BCSS / TSS inside each space, for each k: the paper's Table 3."""
-        return pd.DataFrame(self._local, pd.RangeIndex(1, len(self._local["SO"]) + 1, name="k"))
+        """BCSS / TSS of k-means inside each space, for each k: the paper's Table 3."""
+        curves = {name: curve.local for name, curve in self._curves.items()}
+        return pd.DataFrame(curves, pd.RangeIndex(1, len(curves["SO"]) + 1, name="k"))
 
     @property
     def global_ev(self) -> pd.DataFrame:
         """The local measure times the space's share of the table: the paper's Table 4."""
-        return self.local_ev * pd.Series(self._shares)
+        return self.local_ev * [curve.share for curve in self._curves.values()]
 
     @property
     def curvature(self) -> pd.DataFrame:
@@ -90,9 +136,13 @@ class SearchResult(Clustering):
 
     @property
     def k_needed(self) -> int | None:
-        """The least k that reaches the threshold in the chosen space, if one up to `k_max` does."""
-        reached = self._measure[self.space] >= self.settings["threshold"] - 1e-12
-        return int(reached.idxmax()) if reached.any() else None
+        """The least k at which k-means reaches the threshold, if one up to `k_max` does.
+
+        That is in the chosen space or, if a mixture drew the borders, in the whole table.
+        """
+        measure = self._own_curve.measure(self.settings["measure"])
+        reached = measure >= self.settings["threshold"] - 1e-12
+        return int(reached.argmax()) + 1 if reached.any() else None
 
     def evidence(self, space: str | None = None) -> pd.DataFrame:
         """For each k in the chosen space, or another, what the classical rules see.
@@ -100,10 +150,11 @@ class SearchResult(Clustering):
         The columns are the explained variance, its curvature, the gap statistic with its standard
         error, the mean silhouette width, and the Calinski-Harabasz index.
         """
-        space = limits.one_of("space", space or self.space, self._local)
+        space = limits.one_of("space", space or self._own_curve.name, self._curves)
         self._rows("evidence()")
         if space not in self._evidence:
             curve, seed = self._curves[space], self.settings["seed"]
+            assert isinstance(curve, FittedCurve)
             gap, error = gap_statistic(curve, seed)
             columns = {
                 "explained": curve.local,
@@ -116,88 +167,47 @@ class SearchResult(Clustering):
             self._evidence[space] = pd.DataFrame(columns, self.local_ev.index)
         return self._evidence[space].copy()
 
-    @property
-    def _measure(self) -> pd.DataFrame:
-        return self.local_ev if self.settings["measure"] == "local" else self.global_ev
+    def __repr__(self) -> str:
+        share = f", explaining {self.global_explained:.1%} of the table" if self.k > 1 else ""
+        return f"<{words.title(self._decision, self.settings)}{share}; see .summary()>"
 
-    def _title(self) -> str:
-        what = (
-            "Subspace search, as the paper computed it"
-            if self.settings["paper"]
-            else "Subspace search"
-        )
-        if self.k == 1:
-            return f"{what}: no evidence of clusters (k = 1)"
-        return f"{what}: {self.k} clusters in {self.space}"
+    @property
+    def _own_curve(self) -> Curve:
+        """The curve on which the result lies. A mixture lies on none, and is compared with SO."""
+        return self._curves[space_name(WHOLE) if self.method == "mixture" else self.space]
+
+    @cached_property
+    def _alternatives(self) -> pd.DataFrame:
+        return self._compared(range(self.settings["k_min"], len(self._curves["SO"].local) + 1))
+
+    @property
+    def _neighbours(self) -> range:
+        """The k in the range that lie near this one, which are few enough for a figure."""
+        least = min(self.k, max(self.settings.get("k_min", 1), self.k - _NEAR))
+        return range(least, min(len(self._curves["SO"].local), self.k + _NEAR) + 1)
+
+    def _compared(self, ks: range) -> pd.DataFrame:
+        self._rows("alternatives")
+        return compared([self.at(k) for k in ks], self._decision.scores)
 
     def _particulars(self) -> dict[str, Any]:
-        whole = float(self.global_ev.loc[self.k, self.space])
-        return {"space": self.space, "global_explained": whole, "met": self.met}
+        names = "space", "global_explained", "met", "method", "support"
+        return {name: getattr(self, name) for name in names}
 
-    def _account(self) -> list[Piece]:
-        elbows = self._decision.elbows
-
-        def marked(measure: pd.DataFrame) -> pd.DataFrame:
-            return measure.apply(
-                lambda curve: [
-                    f"{'*' if k == elbows[curve.name] else ''}{value:z.4f}"
-                    for k, value in curve.items()
-                ]
-            )
-
-        bends = ", ".join(
-            f"{peak_k(curvature(local))} in {name}" for name, local in self._local.items()
-        )
-        shown = max(6, *(int(name[4:]) for name in self._local if name != "SO"))
-        return [
-            Exhibit(
-                "Components: share of the variance",
-                self.components.iloc[:shown].map("{:.4f}".format),
-            ),
-            Exhibit(
-                "Local measure: share of a space that k clusters explain (* elbow)",
-                marked(self.local_ev),
-            ),
-            Exhibit("Global measure: share of the whole table (* elbow)", marked(self.global_ev)),
-            f"The paper's curvature elbow is {bends}.",
-            f"Decision: k = {self.k} in {self.space}. {self._decision.reason}",
-            self._cautions(),
-        ]
-
-    def _cautions(self) -> str:
-        threshold, k_max = self.settings["threshold"], len(self._local["SO"])
-        notes = []
-        if not self.met and self.k > 1:
-            least = f"k = {self.k_needed}" if self.k_needed else f"more than {k_max} clusters"
-            notes.append(
-                f"The threshold of {threshold:g} is not met; in {self.space} that takes {least}."
-            )
-        if k_max < self.settings["k_max"]:
-            notes.append(f"k was capped at {k_max}, as the table has only {k_max} distinct rows.")
-        if self.widen and "k_max" not in self._decision.reason:
-            notes.append(f"The range looks too short: widen it with a k_max above {k_max}.")
-        if self.settings["paper"]:
-            notes.append(
-                "As in the paper, the subspaces project the unscaled table, so their measures "
-                "are not comparable with SO's; pcakm.search gives consistent ones."
-            )
-        return " ".join(notes)
-
-    def _methods(self) -> str:
-        settings, local = self.settings, self.local_ev
-        return (
-            f"Following Yoo (2022), k-means was run for k from 1 to {len(local)} in the whole "
-            f"table (SO) and in the principal subspaces {', '.join(local.columns[1:])}, using "
-            f"{ENGINE}. "
-            f"The number of clusters was judged by {_RULES[settings['elbow']]}, and the space by "
-            f"the {settings['measure']} explained variance against a threshold of "
-            f"{settings['threshold']:g}. This gave {plural(self.k, 'cluster')} in {self.space}, "
-            f"explaining {self.explained:.1%} of that space and "
-            f"{self.global_ev.loc[self.k, self.space]:.1%} of the whole table."
-        )
+    def _size_exhibit(self) -> Exhibit:
+        return words.in_subspace(super()._size_exhibit(), self._decision.space)
 
     def _usual_plot(self) -> str:
         return "curves"
+
+    def _report_plots(self) -> dict[str, str]:
+        flows = self._fitted and len(self._neighbours) > 1
+        return super()._report_plots() | ({"flow": words.FLOW_CAPTION} if flows else {})
+
+    def _report_alternatives(self) -> list[Piece]:
+        if not self._fitted:
+            return super()._report_alternatives()
+        return [words.alternatives(self._compared(self._neighbours), self.k)]
 
     def _drawings(self) -> dict[str, Drawing]:
         from pcakm.report.plots import curves
@@ -219,49 +229,41 @@ class SearchResult(Clustering):
 
         return super()._drawings() | {
             "curves": overview,
-            **{space: alone(space) for space in self._local},
+            **{space: alone(space) for space in self._curves},
             "residual": alone("SO", residual=True),
             "local": together("local"),
             "global": together("global"),
-            "evidence": lambda ax: curves.evidence(self.evidence(), self.space, self.k, ax),
+            "flow": lambda ax: flow([self.at(k) for k in self._neighbours], self, ax),
+            "evidence": lambda ax: curves.evidence(
+                self.evidence(), self._own_curve.name, self.k, ax
+            ),
         }
 
     def _r_script(self) -> RScript:
-        def width(space: str) -> int:
-            return 0 if space == "SO" else int(space.removeprefix("PC1:"))
-
-        names = "threshold", "k_max", "measure", "elbow", "paper"
-        curves = "components", "local_ev", "global_ev", "curvature"
-        ours = claimed(self, "elbows", "met", "widen", "k_needed", *curves) | {
-            "space": width(self.space),
-            "spaces": np.array([width(space) for space in self.local_ev.columns]),
-            "global_explained": self.glance()["global_explained"],
-            "loadings": self.pca.loadings,
-            "model": model_centres(self),
-            "grid": [list(curve.centres) for curve in self._curves.values()],
-        }
-        given = {name: self.settings[name] for name in names}
-        return clustering_script(self, "search", given, ours)
+        return search_script(self)
 
     def _wording(self) -> Wording:
-        return Wording(self._title(), self._account(), self._methods())
+        return words.wording(
+            words.Findings(
+                self._decision,
+                self.settings,
+                list(self._curves.values()),
+                self.components,
+                self._model.encoding,
+                self._model.assigner,
+                self._clusters,
+                self.explained,
+                self.global_explained,
+                self.met,
+                self.widen,
+                self.k_needed,
+            )
+        )
 
     def _details(self) -> Record:
-        decision = self._decision
-        spaces = [
-            {"name": name, "share": self._shares[name], "local": self._local[name], "elbow": k}
-            for name, k in decision.elbows.items()
-        ]
-        chosen = {name: getattr(decision, name) for name in _DECIDED}
-        return {"spaces": spaces, "singular_values": self._singular_values} | chosen
+        curves = list(self._curves.values())
+        return search_record.details(self._decision, curves, self._share, self._singular_values)
 
     @classmethod
     def _from_details(cls, details: Record) -> dict[str, Any]:
-        spaces = {space["name"]: space for space in details["spaces"]}
-        elbows = {name: space["elbow"] for name, space in spaces.items()}
-        return {
-            "_decision": Decision(elbows=elbows, **{name: details[name] for name in _DECIDED}),
-            "_local": {name: np.array(space["local"], float) for name, space in spaces.items()},
-            "_shares": {name: space["share"] for name, space in spaces.items()},
-            "_singular_values": np.array(details["singular_values"], float),
-        }
+        return search_record.restored(details)

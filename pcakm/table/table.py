@@ -22,7 +22,7 @@ from pcakm.table.survey import Survey
 # Every level of a category holds as much variance as a whole numeric variable, however rare it
 # is. Below this share it is held to less, or a handful of rows would become a cluster.
 RARE_SHARE = 0.02
-_SAMPLE_ROWS = 4096  # they give a correlation to about 0.015
+SAMPLE_ROWS = 4096  # they give a correlation to about 0.015
 
 Task = Callable[[Part, Block, Mask | None], Sums]
 
@@ -68,10 +68,10 @@ class Table:
             if self.intake.used <= held_rows(len(self.encoding.variables)):
                 rows = stack(self.map_values(_itself))
             else:
-                rows = self.preview(_SAMPLE_ROWS)[0]
+                rows = self.preview(SAMPLE_ROWS)[0]
                 mass = self.survey.mass / self.intake.weight_unit
                 rows = Block(rows.columns, rows.weights * (mass / rows.weights.sum()))
-            self._drawn.append(systematic(distinct(rows), _SAMPLE_ROWS))
+            self._drawn.append(systematic(distinct(rows), SAMPLE_ROWS))
         return self._drawn[0]
 
     def as_numbers(self, rare_share: float = RARE_SHARE) -> "Table":

@@ -235,7 +235,7 @@ def test_every_output_and_then_the_model_on_another_file(run, figures):
     assert found["local_ev"][2]["PC1:1"] == pytest.approx(0.9466, abs=1e-4)
 
     new = pcakm.datasets.iris().iloc[::-1, ::-1]
-    new.iloc[0, 1] = None
+    new.iloc[0, 1:4] = None  # too few values are left to place the row
     new.to_csv("new.csv", sep=";", index=False)
     assert "applied to 149 rows" in run("new.csv --apply model.json -o new.tsv")
     labels = pcakm.read("new.tsv")["cluster"].fillna(0).tolist()

@@ -170,6 +170,8 @@ def numeric_fields(result):
 
 
 NO_COUNTERPART = {
+    "support": "a word, and None after an explicit elbow; see test_rule.py",
+    "alternatives": "a table of the results of at(k); see test_rule.py",
     "scaled": "a setting, which tells R what to compute",
     "repairs": "a count of events inside our iteration; R stops at an empty cluster",
     "converged": "False claims nothing, so only True can be refuted; see test_an_unfinished_fit",
@@ -221,7 +223,7 @@ CHECKED_APART = {
         "rotate": "test_varimax",
     },
 }
-NO_NEW_NUMBERS = {"summary", "plot", "to_html", "to_r", "save", "rename"}
+NO_NEW_NUMBERS = {"at", "summary", "plot", "to_html", "to_r", "save", "rename"}
 
 
 def test_every_other_number_has_a_test_against_r():
@@ -294,9 +296,7 @@ def test_two_small_components_cannot_be_swapped():
 
 @pytest.mark.r
 @pytest.mark.parametrize("elbow", ["curvature", "auto"])
-@pytest.mark.parametrize(
-    "change", [{"met": False}, {"space": "SO"}, {"space": "PC1:2"}, {"elbows": {"PC1:1": 4}}]
-)
+@pytest.mark.parametrize("change", [{"space": 0}, {"space": 2}, {"elbows": {1: 4}}, {"found": 6}])
 def test_a_tampered_decision(elbow, change):
     found = pcakm.search(X, k_max=6, elbow=elbow)
     assert (found.space, found.k, found.met) == ("PC1:1", 3, True)
@@ -324,11 +324,8 @@ def test_a_poor_cell_of_a_search():
     found = fitted("search")
     curve = found._curves["SO"]
     centres, local = [*curve.centres[:-1], curve.centres[-2]], curve.local[[0, 1, 2, 3, 3]]
-    forged = replace(
-        found,
-        _curves=found._curves | {"SO": replace(curve, centres=centres)},
-        _local=found._local | {"SO": local},
-    )
+    poor = replace(curve, centres=centres, local=local)
+    forged = replace(found, _curves=found._curves | {"SO": poor})
     assert "residuals against R's starts" in failures(forged)
     assert "local_ev" not in failures(forged)
 

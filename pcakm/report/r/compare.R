@@ -63,5 +63,6 @@ report <- function(given, checks) {
   if (!all(checks$ok)) {
     stop("R disagrees on: ", toString(checks$quantity[!checks$ok]), call. = FALSE)
   }
+  if (!is.null(given$trusted)) writeLines(strwrap(paste("Taken on trust:", given$trusted), 100))
   cat("R agrees on all", nrow(checks), "quantities.\n")
 }

@@ -38,10 +38,12 @@ check_result <- function(given, ours) {
   peaks <- rep(apply(bends, 2, max, -Inf, na.rm = TRUE), each = length(ks))
 
   z <- rows_in(ours$space)
-  if (ncol(ours$model) != ncol(z)) {
-    return(compare("columns of the space", ncol(z), "count", ours = ncol(ours$model)))
+  mixture <- ours$method == "mixture"
+  own <- match(if (mixture) 0 else ours$space, ours$spaces)
+  if (is.na(own) || !mixture && ncol(ours$model) != ncol(z)) {
+    return(compare("columns of the space", ncol(z), "count", ours = NCOL(ours$model)))
   }
-  model <- if (ours$space == 0) scale(ours$model, data$center, data$divisors) else ours$model
+  rule <- if (given$elbow == "auto") replay_rule(given, data, pca, v, ours, compare)
   rbind(
     check_fill(given, data, compare),
     compare("components", cbind(pca$explained, pca$cumulative)),
@@ -56,8 +58,16 @@ check_result <- function(given, ours) {
     # Second differences over small steps, divided by their peak, magnify the curve's rounding.
     compare("curvature", bends / ifelse(peaks > 0, peaks, 1),
             size = pmax(length(ks)^2 / abs(peaks), 1)),
-    check_decision(given, data, ours, compare),
-    check_centers(given, data, z, model, ours, compare)
+    check_screening(given, compare),
+    rule$checks,
+    check_decision(given, data, ours, rule, compare),
+    check_measures(given, ours, own, c(1, pca$cumulative)[ours$space + 1], compare),
+    if (mixture) {
+      check_assignment(given, data, z, scores, ours, compare)
+    } else {
+      model <- if (ours$space == 0) scale(ours$model, data$center, data$divisors) else ours$model
+      check_centers(given, data, z, model, ours, compare)
+    }
   )
 }
 
@@ -70,10 +80,10 @@ curvature <- function(explained) {
   c(NA, -diff(height, differences = 2) / step^2 / (1 + slope^2)^1.5, NA)
 }
 
-# The decision is replayed on our curves, which are checked above cell by cell: on R's, rounding
-# alone could tip a value that lies on the threshold.
-check_decision <- function(given, data, ours, compare) {
+# An explicit rule's k in each space. Those that draw random numbers are taken as given.
+classical_elbows <- function(given, data, ours) {
   ks <- seq_len(nrow(ours$local_ev))
+  if (!is.null(given$asked)) return(rep(given$asked, length(ours$spaces)))
   rows <- round(sum(data$w))
   # Where next to nothing is left, rounding sets the index, so our pick gets the curve's tolerance.
   left <- 1 - ours$local_ev - outer(ks, ours$elbows, "==") * tolerances[["exact"]]
@@ -81,33 +91,61 @@ check_decision <- function(given, data, ours, compare) {
     curvature = ours$curvature,
     "calinski-harabasz" = ours$local_ev / (ks - 1) / (pmax(left, 0) / (rows - ks))
   )
-  elbows <- ours$elbows # the other rules draw random numbers, so their picks are taken as given
-  if (!is.null(scores)) {
-    known <- replace(scores, is.na(scores), -Inf)
-    elbows <- highest(t(known), elbows, tolerances[["exact"]])
-    elbows[colSums(!is.na(scores)) == 0] <- length(ks)
-  }
-  curves <- if (given$measure == "local") ours$local_ev else ours$global_ev
+  if (is.null(scores)) return(ours$elbows)
+  scores[ks < given$k_min, ] <- NA
+  elbows <- highest(t(replace(scores, is.na(scores), -Inf)), ours$elbows, tolerances[["exact"]])
+  replace(elbows, colSums(!is.na(scores)) == 0, length(ks))
+}
+
+# The decision is replayed on our curves, which are checked above cell by cell: on R's, rounding
+# alone could tip a value that lies on the threshold.
+check_decision <- function(given, data, ours, rule, compare) {
+  elbows <- if (is.null(rule)) classical_elbows(given, data, ours) else rep(rule$k, length(ours$spaces))
   at_elbows <- function(curves) round(curves[cbind(elbows, seq_along(elbows))], 12)
-  meets <- at_elbows(curves) >= given$threshold
-  winner <- if (given$elbow == "auto") {
-    match(ours$space, ours$spaces)
-  } else if (meets[1]) {
-    1
-  } else if (any(meets)) {
-    which.max(ifelse(meets, at_elbows(ours$global_ev), -Inf))
-  } else {
-    which.max(at_elbows(curves))
-  }
-  chosen <- cbind(elbows[winner], winner)
+  global <- at_elbows(ours$global_ev)
+  value <- if (given$measure == "local") at_elbows(ours$local_ev) else global
+  meets <- value >= given$threshold
+  standing <- if (is.null(rule)) rep(TRUE, length(meets)) else rule$standing(meets)
+  meets <- meets & standing
+  ranks <- if (any(meets)) ifelse(meets, global, -Inf) else if (is.null(rule)) value else global
+  winner <- if (meets[1]) 1 else which.max(ifelse(standing, ranks, -Inf))
+  found <- if (!is.null(rule)) rule$found else if (is.null(given$asked)) elbows[winner]
   rbind(
-    if (!is.null(scores)) compare("elbows", elbows, "count"),
-    if (given$elbow != "auto") compare("space", ours$spaces[winner], "count"),
-    if (given$elbow != "auto") compare("widen", elbows[winner] == given$k_max, "count"),
-    compare("k at the elbow", elbows[winner], "count", ours = ours$k),
-    compare("met", meets[winner], "count"),
-    compare("k_needed", which(curves[, winner] >= given$threshold - 1e-12)[1], "count"),
-    compare("explained on the curve", ours$local_ev[chosen], size = 1, ours = ours$explained),
-    compare("global_explained", ours$global_ev[chosen], size = 1)
+    compare("elbows", elbows, "count"),
+    compare("k of the decision", elbows[winner], "count", ours = ours$k),
+    compare("labelled by a mixture", !any(standing), "count", ours = ours$method == "mixture"),
+    compare("space", if (any(standing)) ours$spaces[winner] else rule$space, "count"),
+    if (!is.null(found)) {
+      compare("widen", found >= given$k_max && nrow(ours$local_ev) == given$k_max, "count")
+    }
   )
+}
+
+# What follows from the share explained. `own` is the curve with which the result is compared.
+check_measures <- function(given, ours, own, share, compare) {
+  local <- given$measure == "local"
+  curve <- (if (local) ours$local_ev else ours$global_ev)[, own]
+  value <- if (local) ours$explained else ours$global_explained
+  rbind(
+    if (ours$method != "mixture") {
+      compare("explained on the curve", ours$local_ev[ours$k, own], size = 1, ours = ours$explained)
+    },
+    compare("global_explained", ours$explained * share, size = 1),
+    compare("met", ours$k > 1 && round(value, 12) >= given$threshold, "count"),
+    compare("k_needed", which(curve >= given$threshold - 1e-12)[1], "count")
+  )
+}
+
+# The rows go to the mixture's most probable component. Latent classes take gaps as they are.
+check_assignment <- function(given, data, z, scores, ours, compare) {
+  if (data$categories) {
+    unfilled <- prepare(given[names(given) != "imputer"])
+    z <- scale(unfilled$x, data$center, replace(unfilled$divisors, data$numeric, data$divisors[data$numeric]))
+    rows <- coded_rows(z[, data$numeric, drop = FALSE], data$values, data, data$w)
+  } else {
+    rows <- coded_rows(scores[, seq_len(ncol(ours$model$means)), drop = FALSE], NULL, data, data$w)
+  }
+  chances <- expect(rows, ours$model)$probabilities
+  labels <- highest(chances, ours$labels[data$placed], tolerances[["exact"]] + sqrt(data$rounding))
+  check_partition(data, z, labels, ours, compare)
 }

@@ -1,5 +1,3 @@
 # ---- Transforms ----
 
-transformed <- function(values, transform) {
-  switch(transform$kind, log = log, sqrt = sqrt)(pmax(values, transform$floor) + transform$shift)
-}
+transformed <- function(values, transform) log(pmax(values, transform$floor) + transform$shift)

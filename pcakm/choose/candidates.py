@@ -1,0 +1,137 @@
+"""For each k, the best mixture that a few k-means starts lead to."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from pcakm.choose.screening import LEAST_ROWS
+from pcakm.engine.arrays import Floats, Ints
+from pcakm.engine.kernels.distances import nearest
+from pcakm.engine.rows import Block
+from pcakm.engine.threads import run_all
+from pcakm.k_means.explore import Explorer
+from pcakm.mixture.family import Family
+from pcakm.mixture.model import Mixture
+from pcakm.mixture.run import Run
+from pcakm.mixture.tiles import Tiles
+
+FREEDOM = 6.0  # of the t tails: heavy enough that stray rows need no group of their own
+# One shape in several sizes has few parameters, yet follows slanting groups and tight ones.
+PROPORTIONAL = Family("VEE", FREEDOM, shrinkage=2.0)
+FREE = Family("VVV", FREEDOM, shrinkage=40.0)
+CLASSES = Family("VVI", FREEDOM, shrinkage=10.0)  # latent classes, for a table with categories
+APART = 0.08  # the overlap of two equal bells that are about 3.5 standard deviations apart
+DIP = 3.0  # standard errors, which chance seldom reaches in ten candidates
+WINDOW = 0.15  # of the way between two means: half a standard deviation where groups touch
+_PULLED_IN = 0.98  # for the starts, rows beyond this quantile of distance are moved in to it
+_TOLERANCE, _PASSES = 0.015, 40  # EM stops at a gain of about 0.0002 for each row
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A fitted mixture, and how it divides the points."""
+
+    tiles: Tiles
+    run: Run
+    shares: Floats  # each point's probability of belonging to each group, with shape (k, points)
+
+    @property
+    def k(self) -> int:
+        return self.run.k
+
+    @property
+    def loglik(self) -> float:
+        return self.run.loglik
+
+    @property
+    def parameters(self) -> int:
+        return self.run.family.parameters(self.k, self.run.width, self.run.levels)
+
+    @cached_property
+    def labels(self) -> Ints:
+        return self.shares.argmax(axis=0)
+
+    @property
+    def entropy(self) -> float:
+        logs = np.log(np.maximum(self.shares, 1e-300))
+        return -float((self.shares * logs).sum(axis=0) @ self.tiles.block.weights)
+
+    @property
+    def overlap(self) -> float:
+        """The largest share of a group that it has in common with one other."""
+        return float(self._common.max())
+
+    @cached_property
+    def dip(self) -> float:
+        """By how many standard errors the points thin out between the groups that overlap most.
+
+        They are counted along Fisher's discriminant, at each group's mean and midway between.
+        """
+        if self.tiles.levels or self.k == 1:
+            return 0.0
+        pair, block = list(divmod(int(self._common.argmax()), self.k)), self.tiles.block
+        mixture = Mixture.of(self.run)
+        start, step = mixture.means[pair[0]], np.diff(mixture.means[pair], axis=0)[0]
+        slopes = np.linalg.solve(mixture.covariances[pair].sum(axis=0), step)
+        line = (slopes @ block.columns - slopes @ start) / max(slopes @ step, 1e-300)
+        counts = (np.abs(line - [[0], [1], [0.5]]) < WINDOW) @ (
+            block.weights * np.isin(self.labels, pair)
+        )
+        peak, valley = counts[:2].min(), counts[2]
+        return float((peak - valley) / np.sqrt(max(peak + valley, 1)))
+
+    @property
+    def apart(self) -> bool:
+        """Whether the groups hardly overlap, or have a valley between them."""
+        return self.overlap < APART or self.dip > DIP
+
+    @cached_property
+    def _common(self) -> Floats:
+        weighted = self.shares * self.tiles.block.weights
+        common = weighted @ self.shares.T / weighted.sum(axis=1)
+        np.fill_diagonal(common, 0.0)
+        return common
+
+
+def fit(tiles: Tiles, labels: Ints, k: int, family: Family) -> Candidate | None:
+    """EM from `labels`; None if a group collapses or is left with too few rows."""
+    return best_fit(tiles, [labels], k, family)
+
+
+def best_fit(tiles: Tiles, starts: list[Ints], k: int, family: Family) -> Candidate | None:
+    """The likeliest sound fit from any of `starts`."""
+    runs = [Run.from_labels(tiles, labels, k, family) for labels in starts]
+    runs = [run.advance(tiles, _TOLERANCE, _PASSES) for run in runs]
+    for run in sorted((run for run in runs if not run.fault), key=lambda run: -run.loglik):
+        # Restarted, it describes its best point and not the next one.
+        found = Candidate(tiles, run, run.restarted().describe(tiles)[0])
+        if k == 1 or np.bincount(found.labels, minlength=k).min() >= LEAST_ROWS:
+            return found
+    return None
+
+
+def sweep(tiles: Tiles, views: list[Floats], k_max: int, family: Family) -> dict[int, Candidate]:
+    """A candidate for each k that has one. k-means in each of `views` gives a start."""
+    weights = tiles.block.weights
+    k_max = max(1, min(k_max, len(weights) // LEAST_ROWS))
+    blocks = [Block(_pulled_in(view), weights) for view in views]
+    explorers = [Explorer(block, k_max, seed=0) for block in blocks]
+
+    def from_k_means(k: int) -> Candidate | None:
+        starts = [
+            nearest(block.columns, explorer.candidates(k, effort=0)[0])[0]
+            for block, explorer in zip(blocks[:k], explorers, strict=False)
+        ]
+        return best_fit(tiles, starts, k, family)
+
+    ks = range(k_max, 0, -1)
+    found = dict(zip(ks, run_all(from_k_means, ks, "Fitting"), strict=True))
+    return {k: candidate for k, candidate in sorted(found.items()) if candidate}
+
+
+def _pulled_in(columns: Floats) -> Floats:
+    """k-means would spend clusters on a few far rows."""
+    radii = np.sqrt(np.einsum("ji,ji->i", columns, columns))
+    limit = np.sort(radii)[int(_PULLED_IN * (len(radii) - 1))]
+    return columns * np.minimum(1, (limit or radii.max()) / np.maximum(radii, 1e-300))
