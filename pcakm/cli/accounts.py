@@ -64,16 +64,16 @@ def of_fit(result: Any, options: argparse.Namespace) -> Account:
 
 def of_new_rows(model: Any, table: Any, options: argparse.Namespace) -> Account:
     """What a saved model makes of the rows of another table."""
-    is_pca = isinstance(model, PCAResult)
-    placed = model.transform(table)["PC1"] if is_pca else model.predict(table)
-    unplaced = placed.isna().value_counts()
-    counts = (unplaced.compute() if is_dask(unplaced) else unplaced).to_dict()
-    rows, left_out = counts.get(False, 0), counts.get(True, 0)
-    figures = {"method": "apply", "rows": rows, "left_out": left_out}
-    gone = f"Left out: {plural(left_out, 'row')}, for gaps or outlying values." if left_out else ""
-    if is_pca:
+    if isinstance(model, PCAResult):
+        rows, left_out = _tally(model.transform(table)["PC1"].isna())
         title = f"Saved principal components, applied to {plural(rows, 'row')}"
-        return Account(Summary(title, [gone]), figures)
+        figures = {"method": "apply", "rows": rows, "left_out": left_out}
+        return Account(Summary(title, [_left_out(left_out)]), figures)
+    membership = model.membership(table)
+    rows, left_out = _tally(membership["cluster"].isna())
+    _, outliers = _tally(membership["outlier"])
+    figures = {"method": "apply", "rows": rows, "left_out": left_out, "outliers": outliers}
+    far = f"Far from the fitted rows: {plural(outliers, 'row')}, which --membership marks."
     profile = model.profile(table, options.weights, options.counts)
     shares = {
         "size": profile.sizes,
@@ -84,12 +84,24 @@ def of_new_rows(model: Any, table: Any, options: argparse.Namespace) -> Account:
     summary = Summary(
         f"A saved model with {plural(model.k, 'cluster')}, applied to {plural(rows, 'row')}",
         [
-            gone,
+            _left_out(left_out),
+            far if outliers else "",
             Exhibit("Clusters: these rows, beside those that the model was fitted to", clusters),
             *profile.summary().pieces,
         ],
     )
     return Account(summary, figures | {"k": model.k, "clusters": _records(clusters)})
+
+
+def _tally(flags: Any) -> tuple[int, int]:
+    """How many are false, and how many true."""
+    counts = flags.value_counts()
+    counts = (counts.compute() if is_dask(counts) else counts).to_dict()
+    return counts.get(False, 0), counts.get(True, 0)
+
+
+def _left_out(rows: int) -> str:
+    return f"Left out, for gaps or outlying values: {plural(rows, 'row')}." if rows else ""
 
 
 def _parts(result: Any, names: tuple[str, ...]) -> dict[str, Any]:

@@ -87,6 +87,11 @@ def test_the_search_on_an_example_and_on_a_file(run):
             {"threshold": 0.6, "measure": "global", "elbow": "curvature", "k_max": 6}
             | {"scale": False, "seed": 3},
         ),
+        (
+            "--k-min 4 --k-max 5 --method kmeans --no-impute",
+            "search",
+            {"k_min": 4, "k_max": 5, "method": "kmeans", "impute": False},
+        ),
         ("--kmeans 3 --categories", "kmeans", {"k": 3, "categories": True}),
         ("--kmeans 3 --categories sex,year", "kmeans", {"k": 3, "categories": ["sex", "year"]}),
         ("--kmeans 3 --counts year", "kmeans", {"k": 3, "counts": "year"}),
@@ -130,6 +135,22 @@ def test_options_reach_the_library(figures, line, verb, settings):
     assert [cluster["size"] for cluster in found["clusters"]] == expected.sizes.tolist()
 
 
+def test_the_figures_of_a_search(figures):
+    found, expected = figures("--example faithful"), pcakm.search(pcakm.datasets.faithful())
+    assert (found["method"], found["labelled_by"]) == ("search", expected.method)
+    assert (found["support"], found["transforms"]) == ("clear", expected.transforms.to_dict())
+    assert [each["k"] for each in found["alternatives"]] == expected.alternatives.index.tolist()
+
+
+def test_the_figures_of_a_mixture_and_its_tests(run, figures):
+    expected = pcakm.gmm(pcakm.datasets.faithful(), range(1, 4))
+    found = figures("--example faithful --gmm 1-3 --lrt 19")
+    assert (found["method"], found["entropy"]) == ("mixture", expected.entropy)
+    assert len(found["classification"]) == 2
+    assert [each["p"] for each in found["lrt"]] == expected.lrt(19)["p"].tolist()
+    assert "on 19 bootstrap samples" in run("--example faithful --gmm 1-2 --lrt 19")
+
+
 def test_membership_and_the_profile(run, figures):
     fit = pcakm.kmeans(pcakm.read("iris.csv"), 3)
     assert fit.profile().summary() in run("iris.csv --kmeans 3 --profile --save m.json")
@@ -138,6 +159,15 @@ def test_membership_and_the_profile(run, figures):
     for how in "--kmeans 3", "--apply m.json":
         run(f"iris.csv {how} --membership -o out.csv")
         assert pcakm.read("out.csv").iloc[:, 5:].to_csv() == fit.membership().to_csv()
+
+
+def test_applying_a_model_counts_the_rows_far_from_its_own(run, figures):
+    run("iris.csv --kmeans 3 --save m.json")
+    new = pcakm.datasets.iris().head(20)
+    new.loc[3, "Sepal.Width"] = 99
+    new.to_csv("new.csv", index=False)
+    assert figures("new.csv --apply m.json")["outliers"] == 1
+    assert "Far from the fitted rows: 1 row" in run("new.csv --apply m.json")
 
 
 def test_principal_components(run, figures):
