@@ -9,8 +9,13 @@ import numpy as np
 import pandas as pd
 
 
-def timed(job, repeats=5, patience=3.0):
-    """The least seconds of up to `repeats` runs within `patience` seconds, and the outcome."""
+def timed(job, repeats=5, patience=3.0, warm=False):
+    """The least seconds of up to `repeats` runs within `patience` seconds, and the outcome.
+
+    With `warm`, a first run that may have to compile does not count.
+    """
+    if warm:
+        job()
     runs = []
     while len(runs) < repeats and sum(runs) < patience:
         began = time.perf_counter()
@@ -19,19 +24,27 @@ def timed(job, repeats=5, patience=3.0):
     return min(runs), outcome
 
 
+def own_process():
+    """One library's idle threads can slow another's, so each is timed in a process of its own."""
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+
+
 def apart(job, *arguments):
-    """Run `job` in a fresh process, since one library's thread pool can slow another's."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+    with own_process() as pool:
         return pool.submit(job, *arguments).result()
 
 
-def peak_megabytes(job):
+def peak_bytes(job):
     """The most that `job` allocates at once, beyond what was there before."""
     tracemalloc.start()
     job()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    return f"{peak / 1e6:,.1f}"
+    return peak
+
+
+def peak_megabytes(job):
+    return f"{peak_bytes(job) / 1e6:,.1f}"
 
 
 def wcss(values, labels):
@@ -47,6 +60,22 @@ def seconds(value):
 
 def times(ratio):
     return f"{ratio:.0f}" if ratio >= 9.95 else f"{ratio:.1f}"
+
+
+def shape(table):
+    return "{:,} × {:,}".format(*table.shape)  # noqa: RUF001
+
+
+def contest(work, table, ours, peer, theirs, wcss_ratio=None):
+    """A row that sets pcakm's seconds beside a peer's."""
+    return {
+        "Work": work,
+        "Table": table,
+        "pcakm": seconds(ours),
+        "Peer": f"{peer}, {seconds(theirs)}",
+        "Times as fast": times(theirs / ours),
+        "WCSS ratio": wcss_ratio and f"{wcss_ratio:.4f}",
+    }
 
 
 def show(title, rows):

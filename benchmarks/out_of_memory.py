@@ -9,12 +9,12 @@ import pandas as pd
 from distributed import Client
 
 import pcakm
-from benchmarks.measure import seconds, show, timed, times, wcss
+from benchmarks.measure import contest, seconds, timed, wcss
 
 FILE_ROWS, WIDTH, K = 500_000, 10, 8
 
 
-def dask(_):
+def on_dask():
     from dask_ml.cluster import KMeans
 
     cluster = {"n_workers": 2, "threads_per_worker": 1, "memory_limit": "1GB", "host": "127.0.0.1"}
@@ -22,23 +22,24 @@ def dask(_):
         tempfile.TemporaryDirectory() as folder,
         Client(**cluster, dashboard_address=None) as client,
     ):
-        files = [_write(Path(folder), number) for number in range(100)]
-        pcakm.search(dd.read_parquet(files[:2]))
-        workers, rows = set(client.nthreads()), []
-        for count in 10, 100:
-            took, found = timed(lambda: pcakm.search(dd.read_parquet(files[:count])), 1)  # noqa: B023
-            rows.append({"Rows": f"{count * FILE_ROWS:,}", "search": seconds(took), "k": found.k})
-            rows[-1]["Workers lost"] = len(workers - set(client.nthreads()))
-        show("Search on Dask", rows)
+        files = [_write(Path(folder), number) for number in range(40)]
+        pcakm.search(dd.read_parquet(files[:1]))
+        workers = set(client.nthreads())
+        took, found = timed(lambda: pcakm.search(dd.read_parquet(files)), 1)
+        assert (found.k, set(client.nthreads())) == (K, workers), "a wrong k, or a worker was lost"
+        yield {"Work": "`search` on Dask", "Table": _shape(files), "pcakm": seconds(took)}
 
-        table = dd.read_parquet(files[:10])
+        table = dd.read_parquet(files := files[:5])
         ours, fit = timed(lambda: pcakm.kmeans(table, K), 1)
-        other, model = timed(lambda: KMeans(K, random_state=0).fit(table), 1)
-        held = pd.concat(map(pd.read_parquet, files[:10]))  # too much for a worker to gather
-        costs = [wcss(held, labels.compute()) for labels in (fit.labels, model.labels_)]
-        row = {"Rows": f"{len(held):,}", "pcakm": seconds(ours), "dask-ml": seconds(other)}
-        row |= {"Times as fast": times(other / ours), "WCSS ratio": f"{costs[0] / costs[1]:.4f}"}
-        show(f"k-means on Dask, k = {K}", [row])
+        theirs, model = timed(lambda: KMeans(K, random_state=0).fit(table), 1)
+        held = pd.concat(map(pd.read_parquet, files))  # too much for a worker to gather
+        cost, their_cost = (wcss(held, labels.compute()) for labels in (fit.labels, model.labels_))
+        work = f"`kmeans` on Dask, k = {K}"
+        yield contest(work, _shape(files), ours, "dask-ml", theirs, cost / their_cost)
+
+
+def _shape(files):
+    return f"{len(files) * FILE_ROWS:,} × {WIDTH}"  # noqa: RUF001
 
 
 def _write(folder, number):

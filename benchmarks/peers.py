@@ -1,10 +1,16 @@
 """Other libraries' k-means, each with 10 starts. Each takes a table, and gives k -> labels."""
 
+from contextlib import ExitStack
+from functools import partial
+
 import numpy as np
 
+from benchmarks.measure import own_process, timed, wcss
 from r_reference import bridge
 
 STARTS = 10
+_HEAT_VALUES = 2_000_000  # a heat takes the first rows of a larger table
+_CLOSE = 1.2  # a peer runs the whole job if its heat took at most this many times the fastest
 
 
 def scikit_learn(values):
@@ -55,3 +61,35 @@ def r_seconds(code, repeats=1):
 
 
 KMEANS = {"scikit-learn": scikit_learn, "intelex": intelex, "faiss": faiss, "R": r}
+
+
+class Field(ExitStack):
+    """All the peers, each waiting in its own process."""
+
+    def __init__(self):
+        super().__init__()
+        self._processes = {name: self.enter_context(own_process()) for name in KMEANS}
+
+    def fastest(self, spaces, ks):
+        """The name, seconds and costs of the peer that clusters each space for each k soonest.
+
+        A heat, on the first space with one k, spares the time of those that are far slower.
+        """
+        part = spaces[0][: _HEAT_VALUES // spaces[0].shape[1]]
+        heats = {name: self._run(name, [part], [ks[len(ks) // 2]])[0] for name in KMEANS}
+        finalists = [name for name, took in heats.items() if took <= _CLOSE * min(heats.values())]
+        return min(((name, *self._run(name, spaces, ks)) for name in finalists), key=lambda x: x[1])
+
+    def _run(self, name, spaces, ks):
+        return self._processes[name].submit(_run_peer, KMEANS[name], spaces, ks).result()
+
+
+def _run_peer(peer, spaces, ks):
+    spent, costs = 0.0, []
+    peer(spaces[0][:50])(2)
+    for values in spaces:
+        cluster = peer(values)
+        runs = [timed(partial(cluster, k), repeats=3, patience=0.03) for k in ks]
+        spent += sum(took for took, _ in runs)
+        costs += [wcss(values, labels) for _, labels in runs]
+    return spent, costs

@@ -1,15 +1,16 @@
-"""Whole processes: importing, compiling, and the command line."""
+"""Whole processes: the command line, and a Dask cluster."""
 
 import os
 import subprocess
 import sys
 import tempfile
-import time
+from functools import partial
 from pathlib import Path
 
 import pcakm
 from benchmarks import tables
-from benchmarks.measure import seconds, show, times
+from benchmarks.measure import contest, seconds, show, timed
+from benchmarks.out_of_memory import on_dask
 
 SCRIPT = """
 import sys, pandas as pd
@@ -22,53 +23,31 @@ j = (pca.explained_variance_ratio_.cumsum() < 0.8).sum() + 1
 for width in filter(None, (table.shape[1], j - 1, j, j + 1)):
     print([KMeans(k, n_init=10).fit(scores[:, :width]).inertia_ for k in range(2, 11)])
 """
-# A child's own peak: the one that the system reports includes this large parent's.
-_PEAK = "import atexit; atexit.register(lambda: print(open('/proc/self/status').read())); "
 _CLI = "from pcakm.cli import main; main()"
 
 
 def processes(_):
+    show("Whole processes", [*_commands(), *on_dask()])
+
+
+def _commands():
     with tempfile.TemporaryDirectory() as folder:
         diamonds = Path(folder) / "diamonds.csv"
         tables.diamonds().to_csv(diamonds, index=False)
-        iris = Path(pcakm.datasets.__file__).with_name("iris.csv")
-        first = _run([_CLI, "--example", "iris"], 1, NUMBA_CACHE_DIR=folder)
-        contests = {
-            "import pcakm": (["import pcakm"], "import pandas", ["import pandas"]),
-            "pcakm --example iris": (
-                [_CLI, "--example", "iris"],
-                "scikit-learn script",
-                [SCRIPT, iris],
-            ),
-            "pcakm diamonds.csv": ([_CLI, diamonds], "scikit-learn script", [SCRIPT, diamonds]),
-        }
-        rows = [
-            {
-                "Command": "first run ever, compiling",
-                "pcakm": seconds(first[0]),
-                "Peak MB": first[1],
-            }
-        ]
-        for name, (command, peer, rival) in contests.items():
-            (ours, memory), (other, _) = _run(command, 5), _run(rival, 5)
-            row = {"Command": name, "pcakm": seconds(ours), "Peak MB": memory}
-            rows.append(
-                row | {"Peer": f"{peer}, {seconds(other)}", "Times as fast": times(other / ours)}
-            )
-    show("Whole processes", rows)
+        iris, example = Path(pcakm.datasets.__file__).with_name("iris.csv"), ["--example", "iris"]
+        first = _run([_CLI, *example], 1, NUMBA_CACHE_DIR=folder)
+        yield {"Work": "`pcakm`, first run ever", "Table": "Iris", "pcakm": seconds(first)}
+        for name, arguments, path in ("Iris", example, iris), ("diamonds", [diamonds], diamonds):
+            ours, theirs = _run([_CLI, *arguments], 3), _run([SCRIPT, path], 2)
+            yield contest("`pcakm`", name, ours, "scikit-learn script", theirs)
 
 
 def _run(command, repeats, **environment):
-    """The least seconds, and the peak resident megabytes."""
-    code, *arguments = command
-    runs = []
-    while len(runs) < repeats and sum(runs) < 10:
-        began = time.perf_counter()
-        output = subprocess.check_output(
-            [sys.executable, "-c", _PEAK + code.lstrip(), *arguments],
-            env=os.environ | environment,
-            stderr=subprocess.DEVNULL,
-            text=True,
-        )
-        runs.append(time.perf_counter() - began)
-    return min(runs), f"{int(output.split('VmHWM:')[1].split()[0]) / 1e3:.0f}"
+    job = partial(
+        subprocess.run,
+        [sys.executable, "-c", *command],
+        env=os.environ | environment,
+        capture_output=True,
+        check=True,
+    )
+    return timed(job, repeats, patience=10)[0]

@@ -15,8 +15,9 @@ from pcakm.k_means.population import SUMMARY_TOLERANCE, Optimum, Population
 from pcakm.k_means.summary import Summary
 
 _CANDIDATES = 4  # each costs a pass or two over the rows, and a fifth seldom wins
-# A summary was seen to misjudge an optimum by up to 3% of its cost, or a tenth of what it hides.
-_DOUBT, _DOUBT_HIDDEN = 0.03, 0.1
+# How far behind on the stand-in an optimum may be and still win on the rows. For a summary it is a
+# share of the cost, or of what the leaves hide if that is less; a guide leaves out more.
+_DOUBT, _DOUBT_HIDDEN, _GUIDE_DOUBT = 0.006, 0.1, 0.03
 _ADDITIONS = 16  # the points that are tried as a further centre
 
 
@@ -55,9 +56,9 @@ class Explorer:
         found.sort(key=lambda optimum: optimum.cost)
         if self._points is self._block:
             return [found[0].centres]
-        doubt = _DOUBT * found[0].cost
+        doubt = _GUIDE_DOUBT * found[0].cost
         if self._summary and not self._guide:
-            doubt = min(doubt, _DOUBT_HIDDEN * self._summary.hidden)
+            doubt = min(_DOUBT * found[0].cost, _DOUBT_HIDDEN * self._summary.hidden)
         near = [each for each in found if each.cost <= found[0].cost + doubt]
         different = {f"{cost:.9e}": centres for cost, centres in near}  # islands may agree
         return self._in_block(list(different.values())[:_CANDIDATES])

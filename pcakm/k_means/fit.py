@@ -13,7 +13,7 @@ from pcakm.k_means.passes import refine
 from pcakm.k_means.refine import MAX_STEPS, Clusters
 from pcakm.k_means.refine import best_on_sample as best_on_sample
 
-FINAL_PASSES = 100  # a guard for a table too long to hold, which usually takes two to five
+FINAL_PASSES = 300  # a guard: real groups in a long table take two or three, and noise up to 50
 _STILL = 1e-20  # a relative gain that only rounding can cause
 _SLIGHT = 1e-7  # one that changes no printed digit, and is not worth a pass over a long table
 _EFFORT, _ISLANDS = 5.5, 2  # enough to reach the proven optima of docs/benchmarks.md

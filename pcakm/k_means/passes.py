@@ -1,6 +1,7 @@
 """Rounds of refinement on a table that is too long to hold, at one pass each."""
 
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,12 +11,21 @@ from pcakm.engine.rows import Block, stack
 from pcakm.engine.sample import Sampled
 from pcakm.engine.threads import turns
 from pcakm.k_means.kernels.border import border_limit
-from pcakm.k_means.refine import BORDER_SHARE, Clusters, Partition, Round
+from pcakm.k_means.refine import BORDER_SHARE, Clusters, Partition
 
 _BORDER_VALUES = 2**22  # 32 MB: about the most that one pass brings back
+_SWEEP_SHARE = 1 / 6  # of the tolerance: sweeps go on for longer, as they are cheap beside a pass
 _PROBED = 200  # rows of the sample's border, which fix its width to within a tenth
 
 _Part = tuple[Partition, Block, Labels]  # of one block: its clusters, its border and their labels
+
+
+class Round(NamedTuple):
+    """A partition, and the better centres that its border suggests."""
+
+    partition: Partition
+    centres: Floats
+    settled: bool  # whether the round gained too little to be worth another
 
 
 def refine(table: Sampled, starts: list[Floats], tolerance: float, passes: int) -> list[Round]:
@@ -63,8 +73,8 @@ def _round(parts: tuple[_Part, ...], tolerance: float) -> Round:
     gain = float(pooled.masses @ np.square(pooled.means - before).sum(axis=1))
     border = Clusters(stack(list(borders)), partition.means)
     border.labels, border.masses = np.concatenate(labels), pooled.masses.copy()
-    more = border.settle(np.arange(len(border.block)), tolerance * cost)
-    return Round(partition, border.centres, cost - more, gain + more, gain <= tolerance * cost)
+    gain += border.settle(np.arange(len(border.block)), _SWEEP_SHARE * tolerance * cost)
+    return Round(partition, border.centres, gain <= tolerance * cost)
 
 
 def _of_means(partition: Partition) -> Moments:

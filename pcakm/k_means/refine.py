@@ -5,6 +5,7 @@ which is the rows nearest to a boundary. One round does the work of many of Lloy
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,7 @@ MAX_STEPS = 1000  # a guard against cycles; tables without any clusters take a f
 BORDER_SHARE = 0.15  # a narrower border needs more rounds, and a wider one longer sweeps
 _MAX_SWEEPS = 40  # by then the boundaries have drifted out of the border
 _SWEEP_WORK = 10**10  # multiplications in one call, which cannot hear Ctrl-C: about a second
+_OUTLOOK = 4  # what a candidate may still gain, in multiples of what its first step gained
 _UNWANTED = np.empty(0)
 
 
@@ -32,17 +34,6 @@ class Partition:
     means: Floats
     masses: Floats
     cost: float  # the within-cluster sum of squares
-
-
-@dataclass(frozen=True)
-class Round:
-    """A partition, and the better centres that its border suggests."""
-
-    partition: Partition
-    centres: Floats
-    promised: float  # the next partition costs no more than this
-    gain: float  # how far the cost has come down from that about the old centres
-    settled: bool  # whether Lloyd's step gained no more than the tolerance
 
 
 class Clusters:
@@ -66,20 +57,31 @@ class Clusters:
         sweeps = min(_MAX_SWEEPS, 1 + _SWEEP_WORK // (1 + len(rows) * self.centres.size))
         return border.settle(*self._arrays, rows, enough, sweeps)
 
-    def round(self, tolerance: float) -> Round:
-        before, closeness = self.centres.copy(), np.empty(len(self.block))
-        cost, gain = self.lloyd_step(closeness)
-        partition = Partition(before, self.centres.copy(), self.masses.copy(), cost)
-        if gain <= tolerance * cost:
-            return Round(partition, partition.means, cost, gain, settled=True)
-        rows = (closeness > border.border_limit(closeness, BORDER_SHARE)).nonzero()[0]
-        del closeness
-        more = self.settle(rows, tolerance * cost)
-        return Round(partition, self.centres.copy(), cost - more, gain + more, settled=False)
-
     @property
     def _arrays(self) -> tuple[Floats, Floats, np.ndarray, Floats, Floats]:
         return self.block.columns, self.block.weights, self.labels, self.centres, self.masses
+
+
+class _Step(NamedTuple):
+    """The first half of a round."""
+
+    clusters: Clusters
+    partition: Partition
+    gain: float
+    border: Ints
+
+    @classmethod
+    def of(cls, clusters: Clusters) -> "_Step":
+        before, closeness = clusters.centres.copy(), np.empty(len(clusters.block))
+        cost, gain = clusters.lloyd_step(closeness)
+        rows = (closeness > border.border_limit(closeness, BORDER_SHARE)).nonzero()[0]
+        partition = Partition(before, clusters.centres.copy(), clusters.masses.copy(), cost)
+        return cls(clusters, partition, gain, rows)
+
+    def settle(self, tolerance: float) -> float:
+        """The second half, and the cost after it."""
+        cost = self.partition.cost
+        return cost - self.clusters.settle(self.border, tolerance * cost)
 
 
 def best_on_sample(sample: Block, candidates: list[Floats], tolerance: float) -> Partition:
@@ -87,20 +89,23 @@ def best_on_sample(sample: Block, candidates: list[Floats], tolerance: float) ->
 
     One is dropped when another round as good as its last would not catch the leader.
     """
-    racing = [Clusters(sample, centres) for centres in candidates]
-    settled: list[Partition] = []
-    for _ in turns(MAX_STEPS, "Racing"):
-        rounds = run_all(lambda clusters: clusters.round(tolerance), racing)
-        settled += [last.partition for last in rounds if last.settled]
-        lead = min([last.promised for last in rounds] + [partition.cost for partition in settled])
+    racing, best = [Clusters(sample, centres) for centres in candidates], list[Partition]()
+    for turn in turns(MAX_STEPS, "Racing"):
+        steps = run_all(_Step.of, racing)
+        best = [min([step.partition for step in steps] + best, key=lambda each: each.cost)]
+        steps = [step for step in steps if step.gain > tolerance * step.partition.cost]
+        if turn == 0:
+            steps = [s for s in steps if s.partition.cost - _OUTLOOK * s.gain <= best[0].cost]
+        costs = run_all(lambda step: step.settle(tolerance), steps)
+        lead = min([best[0].cost, *costs])
         racing = [
-            clusters
-            for clusters, last in zip(racing, rounds, strict=True)
-            if not last.settled and last.promised - last.gain <= lead
+            step.clusters
+            for step, cost in zip(steps, costs, strict=True)
+            if cost - (step.partition.cost + step.gain - cost) <= lead
         ]
         if not racing:
             break
-    return min(settled or [last.partition for last in rounds], key=lambda partition: partition.cost)
+    return best[0]
 
 
 def cost_about(block: Block, centres: Floats) -> float:

@@ -102,7 +102,7 @@ def test_a_pass_does_not_depend_on_where_blocks_begin():
         np.testing.assert_allclose(ours.centres, theirs.centres)
         labels = cdist(table, ours.partition.centres).argmin(axis=1)
         assert ours.partition.cost == pytest.approx(wcss(table, labels))
-        assert wcss(table, cdist(table, ours.centres).argmin(axis=1)) <= ours.promised * (1 + 1e-9)
+        assert wcss(table, cdist(table, ours.centres).argmin(axis=1)) < ours.partition.cost
 
 
 def test_curvature_peaks_at_the_corner():
