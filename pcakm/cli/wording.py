@@ -9,11 +9,12 @@ _NAMES = "|".join(sorted({*READING, *(name for names in SETTINGS.values() for na
 _PHRASES = {
     "Convert it with pd.to_numeric": "Store it as numbers",
     "replace it with NaN": "name it in --missing",
-    "mark it as missing": "name it in --missing",
+    ", or call .at(k) on this result": "",
 }
+_ANY_PHRASE = "|".join(r"[ \n]".join(map(re.escape, each.split())) for each in _PHRASES)
 _REWORDED = re.compile(
     r"""(?P<quoted>(?<!\w)(?:'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"))"""
-    rf"|(?P<phrase>{'|'.join(map(re.escape, _PHRASES))})"
+    rf"|(?P<phrase>{_ANY_PHRASE})"
     rf"|(?<![\w/-])(?:(?P<name>{_NAMES})=(?P<truth>True|False)?(?=(?P<value>[\w'\"-])?)"
     r"|(?P<bare>k_m(?:ax|in))\b)"
 )
@@ -29,7 +30,7 @@ def reworded(text: str, own: Collection[str] = ()) -> str:
         if found["quoted"] or any(found[0] in each for each in own):
             return found[0]
         if found["phrase"]:
-            return _PHRASES[found[0]]
+            return _PHRASES[found[0].replace("\n", " ")]
         name = found["name"] or found["bare"]
         if found["truth"]:
             return flag(name if found["truth"] == "True" else f"no_{name}")

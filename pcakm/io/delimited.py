@@ -31,6 +31,8 @@ _MARK_ROWS = 20  # nearly always enough to show the decimal mark
 # Before 3.1, pandas loses digits unless told not to, and misses a long row that starts a chunk.
 _IS_OLD = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
 _CAREFUL = {"float_precision": "round_trip", "low_memory": False} if _IS_OLD else {}
+# Where pandas keeps text in Arrow, it parses to that type several times faster than to str.
+_IN_ARROW = getattr(pd.api.types.pandas_dtype(str), "storage", "") == "pyarrow"
 
 
 def read_delimited(
@@ -145,9 +147,12 @@ class _Body:
     ) -> tuple[pd.DataFrame, Rows]:
         """The rows that are not empty, by line, and the cells of those that are short or empty."""
         gaps = [*GAPS, *missing]
+        texts = (codes or set()) - self._layout.worded
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-            texts = dict.fromkeys((codes or set()) - self._layout.worded, str) or None
-            frame = self.parse(decimal=decimal, na_values=gaps, dtype=texts)
+            dtypes = dict.fromkeys(texts, "utf8[pyarrow]" if _IN_ARROW else str)
+            frame = self.parse(decimal=decimal, na_values=gaps, dtype=dtypes or None)
+        for place in texts.intersection(frame.columns) if _IN_ARROW else ():
+            frame[place] = frame[place].astype(str)
         # Where a row takes several lines, a line does not show which column a code is in.
         line_each = self.scan.has_lines(len(frame))
         unsure = codes is not None and not line_each

@@ -380,11 +380,12 @@ def test_remedies_name_options_and_leave_quoted_names_alone():
     assert reworded("Fill gaps with impute=True.") == "Fill gaps with --impute."
     assert reworded("Use components=20, or columns=.") == "Use --components 20, or --columns."
     assert reworded("Column 'k_max' and 'seed=1'") == "Column 'k_max' and 'seed=1'"
+    assert reworded("Give k_min=2, or call\n.at(k) on this result.") == "Give --k-min 2."
     assert reworded("Use scale=False, or missing=-99.") == "Use --no-scale, or --missing -99."
     assert reworded("The file's 'old seed=1' has k_max") == "The file's 'old seed=1' has --k-max"
 
 
-@pytest.mark.parametrize("name", ["k_max", "top k_max", "at scale=2", "mark it as missing"])
+@pytest.mark.parametrize("name", ["k_max", "top k_max", "at scale=2", "replace it with NaN"])
 def test_the_users_text_is_never_reworded(run, refused, name):
     iris = pcakm.datasets.iris().rename(columns={"Sepal.Length": name})
     iris.to_csv("t.csv", index=False)
