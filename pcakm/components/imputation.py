@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pcakm.components.kernels.fill import fill_gaps
-from pcakm.engine.arrays import Floats
+from pcakm.engine.arrays import Floats, Ints
 from pcakm.engine.assigner import Record
 from pcakm.engine.rows import Block
 from pcakm.engine.space import Space
@@ -54,12 +54,17 @@ class Imputer:
         return cls(*(np.array(record[name], float) for name in ("means", "scales", "loadings")))
 
 
-def fit_imputer(block: Block, standard: Space, rank: int) -> Imputer:
-    """Alternate PCA of the filled rows with filling them again. The table's `rank` is at most this.
+def fit_imputer(block: Block, standard: Space, owners: Ints) -> Imputer:
+    """Alternate PCA of the filled rows with filling them again.
 
     The last dimensions measure the noise, by which the others are shrunk. Filled values vary less
     than real ones, so their conditional variances are added back, as EM would add them.
+
+    Columns with the same number in `owners` are one category's indicators, which add up to one.
     """
+    totals = (owners == np.flatnonzero(np.bincount(owners) > 1)[:, None]) * standard.scale
+    totals /= np.linalg.norm(totals, axis=1, keepdims=True)
+    rank = len(owners) - len(totals)
     dimensions = min(rank, len(block) - 1)
     count = min(_MOST_COMPONENTS, dimensions - 1)
     width, shares = len(block.columns), block.weights / block.weights.sum()
@@ -68,14 +73,15 @@ def fit_imputer(block: Block, standard: Space, rank: int) -> Imputer:
     given = standard.project(block.columns)
     gaps = np.isnan(given)
     filled, doubts = np.nan_to_num(given), gaps @ shares
-    span = np.random.default_rng(0).standard_normal((width, min(width, count + _SPARE)))
+    span = np.random.default_rng(0).standard_normal((width, min(rank, count + _SPARE)))
     with serial_blas():
         for turn in turns(_MOST_ROUNDS, "Filling gaps"):
             means = filled @ shares
             root = filled - means[:, None]
             root *= np.sqrt(shares)
             for _ in range(1 if turn else _FIRST_STEPS):
-                span = np.linalg.qr(root @ (root.T @ span) + doubts[:, None] * span)[0]
+                span = root @ (root.T @ span) + doubts[:, None] * span
+                span = np.linalg.qr(span - totals.T @ (totals @ span))[0]
             scores = span.T @ root
             variances, axes = np.linalg.eigh(scores @ scores.T + span.T * doubts @ span)
             variances, axes = variances[::-1][:count], axes[:, ::-1][:, :count]

@@ -28,6 +28,7 @@ from pcakm.table.survey import Survey, survey
 from pcakm.table.table import Table
 
 _HALF = 0.5  # with less, a row's cluster would be more guess than observation
+_FEW_LEVELS = 12  # with more distinct numbers, a column is a measurement that has a bad cell
 
 Reasons = dict[Hashable, str]
 
@@ -57,7 +58,12 @@ def read_table(
 
     choosing = not named and is_labelled(data) and not as_in_r
     declared = named_categories(head, selection)
-    draft.survey_first(every_text=not named, suspect=choosing, declared=declared)
+    draft.survey_first(
+        every_text=not named,
+        suspect=choosing,
+        declared=declared,
+        all_categories=selection.categories is True,
+    )
     if choosing:
         draft.screen_numbers(keep_some=selection.categories is None or not draft.spare_categories)
     if not draft.encoding.variables and not named and selection.categories is not None:
@@ -147,7 +153,9 @@ class _Draft:
         roles = self.roles.items()
         return [name for name, role in roles if role in CATEGORY_ROLES and not is_identifier(name)]
 
-    def survey_first(self, every_text: bool, suspect: bool, declared: list[Hashable]) -> None:
+    def survey_first(
+        self, every_text: bool, suspect: bool, declared: list[Hashable], all_categories: bool
+    ) -> None:
         """Also refuse text that is meant as numbers, which would change the answer unnoticed."""
         texts = [
             name
@@ -158,7 +166,9 @@ class _Draft:
         ]
         self.found = survey(self.source, self.encoding, texts, suspect)
         for name, census in self.found.texts.items():
-            census.refuse_numbers(name)
+            # Such as 4, 6, 8 and "rotary": once all categories join in, nothing is left out.
+            if not (all_categories and 0 < len(self.found.levels.get(name, ())) <= _FEW_LEVELS):
+                census.refuse_numbers(name)
         if not self.found.rows:
             raise InputError(
                 "The table is empty: it has no rows. Check the filter or file it came from."

@@ -85,7 +85,7 @@ class Table:
         with np.errstate(invalid="ignore"):  # a sample may miss all that varies in a column
             standard = replace(encoding, rare_share=RARE_SHARE).scaling(moments, True)
         standard = Space(standard.origin, np.where(standard.scale > 0, standard.scale, 1.0))
-        imputer = fit_imputer(rows, standard, encoding.rank)
+        imputer = fit_imputer(rows, standard, encoding.owners)
         return replace(self, encoding=replace(encoding, imputer=imputer))
 
     @cached_property

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import pcakm
+from pcakm.engine.sample import every_row
 from tests.tables import wcss
 
 
@@ -110,3 +111,16 @@ def test_r_agrees(penguins, columns, impute):
     for result in fit, pcakm.pca(penguins, **options):
         assert pcakm.r.verify(result)["ok"].all()
     assert "shares" in pcakm.r.verify(fit)["quantity"].tolist()
+
+
+def test_a_few_numbers_and_a_word_are_levels_once_categories_join_in(iris):
+    table = iris.assign(cylinders=["rotary", *np.resize(list("468"), 149)])
+    with pytest.raises(pcakm.InputError, match="'rotary'"):
+        pcakm.kmeans(table, 3)
+    assert pcakm.kmeans(table, 3, categories=True).shares["cylinders"].shape == (3, 4)
+
+
+def test_filled_levels_still_add_up_to_one(penguins):
+    table = penguins.mask(np.random.default_rng(0).random(penguins.shape) < 0.15)
+    filled = every_row(pcakm.kmeans(table, 2, categories=True, impute=True)._fitted.table).columns
+    np.testing.assert_allclose(filled[4:].sum(axis=0), 3)
