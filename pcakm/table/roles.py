@@ -29,6 +29,9 @@ _CODE = re.compile(
     r"|.*(_cd|_CD|[a-z]Code|코드)"
 )
 _YEAR = re.compile(r"(?i)((survey|study|fiscal|calendar)[\W_]?)?(year|yr)|jahr|année|año|연도|년도")
+_DATE = re.compile(
+    r"(?i:(.*[\W_])?(date|datetime|timestamp|datum|dob)([\W_].*)?)|.*([a-z]Date|날짜|일자)"
+)
 _CLUSTER = re.compile(r"(?i)\.?cluster(_\d+)?")
 _MEMBERSHIP = re.compile(r"(uncertainty|runner_up|certainty|distance|outlier|answered)(_\d+)?")
 # These could name a measurement, so the values must also number the rows.
@@ -36,6 +39,7 @@ _MAYBE_IDENTIFIER = re.compile(
     r"(?i)|#|\.\.\.1|unnamed: \d+|index|level_0|row|obs|no\.?|nr|num(ber)?"
     r"|case|record|serial|sample"
 )
+FIRST_SERIAL = 367  # the serial number of a date lies above any day of a year
 _YEARS = 1500, 2200
 _FEWEST_NUMBERED = 30  # in fewer rows, 1, 2, 3, ... may well be doses
 _TELLING_TIES = 10  # a measurement avoids so many expected ties once in 20,000 tables
@@ -81,6 +85,11 @@ def is_identifier(name: Hashable) -> bool:
 def is_code(name: Hashable) -> bool:
     """Whether the name is that of a column whose numbers stand for places or groups."""
     return bool(_CODE.fullmatch(_text(name) or ""))
+
+
+def is_date(name: Hashable) -> bool:
+    """Whether the name is that of a date, which a spreadsheet may have saved as a number."""
+    return bool(_DATE.fullmatch(_text(name) or ""))
 
 
 def role_of_whole_numbers(

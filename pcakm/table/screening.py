@@ -8,7 +8,7 @@ from pcakm.errors import InputError
 from pcakm.table.encoding import Encoding
 from pcakm.table.limits import MAX_LEVELS
 from pcakm.table.names import listed
-from pcakm.table.roles import is_free_text, role_of_whole_numbers
+from pcakm.table.roles import FIRST_SERIAL, is_date, is_free_text, role_of_whole_numbers
 from pcakm.table.survey import Survey
 
 MOST_GAPS = 0.75  # of one column; with more, it says too little about most rows
@@ -17,7 +17,7 @@ _LARGEST, _SMALLEST = 1e100, 1e-100  # squares and their sums must fit in a doub
 
 
 def not_measured(encoding: Encoding, found: Survey) -> dict[Hashable, str]:
-    """The identifiers, codes and years. Codes for no answer in the other numbers are refused."""
+    """The identifiers, codes, years and dates. Codes for no answer elsewhere are refused."""
     suspects, names = found.suspects, dict(enumerate(encoding.numeric))
     assert suspects is not None
     reasons = {}
@@ -25,6 +25,9 @@ def not_measured(encoding: Encoding, found: Survey) -> dict[Hashable, str]:
         ends, smallest = (suspects.low[place], suspects.high[place]), suspects.smallest.get(place)
         if role := role_of_whole_numbers(names[place], *ends, smallest):
             reasons[names.pop(place)] = role
+    for place in np.flatnonzero(suspects.low >= FIRST_SERIAL).tolist():
+        if place in names and is_date(names[place]):
+            reasons[names.pop(place)] = "date as a number"
     suspects.refuse_codes(names)
     return reasons
 

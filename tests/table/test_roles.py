@@ -29,6 +29,8 @@ def set_aside(table, **options):
         ("vp", np.where(NUMBERS == 7, np.nan, NUMBERS), "identifier"),
         ("year", 2007 + NUMBERS % 3, "year"),
         ("Survey Year", 1990 + NUMBERS % 30, "year"),
+        ("visit_date", 45000 + NUMBERS // 4, "date as a number"),
+        ("Timestamp", 1.7e9 + 1e6 * RANDOM.random(150), "date as a number"),
         ("cluster", NUMBERS % 3, "earlier clusters"),
     ],
 )
@@ -49,6 +51,7 @@ def test_a_column_that_is_no_measurement(iris, name, values, role):
         ("income", RANDOM.choice(10**6, 150, replace=False)),
         ("age", RANDOM.integers(0, 150, 150)),
         ("year", RANDOM.integers(1, 5, 150)),  # of study
+        ("date", RANDOM.integers(90, 140, 150)),  # the day of the year on which it flowered
         ("Cd", RANDOM.integers(0, 40, 150)),
         ("lines_of_code", RANDOM.integers(0, 400, 150)),
         ("distance", RANDOM.random(150)),
