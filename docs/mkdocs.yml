@@ -13,9 +13,12 @@ nav:
       - vignettes/3-your-table.md
       - vignettes/4-from-r.md
       - vignettes/5-high-dimensions.md
+      - vignettes/segmenting-a-survey.md
+      - vignettes/clinical-table.md
   - Manual:
       - docs/method.md
       - docs/choosing-k.md
+      - docs/describing-clusters.md
       - docs/tables.md
       - docs/files.md
       - docs/command-line.md

@@ -8,6 +8,7 @@ from pcakm.report.profile import Test
 from pcakm.table.encoding import Encoding
 from pcakm.table.intake import Intake
 
+OBSERVED = "The clusters were described by observed values only."
 _TESTS = {
     Test.WELCH: "Welch's analysis of variance (Welch 1951)",
     Test.ANOVA: "analysis of variance",
@@ -24,17 +25,17 @@ _WORKS = {
     "Computational Statistics and Data Analysis, 52(1), 258-271.",
     "Holm 1979": "Holm, S. (1979). A simple sequentially rejective multiple test procedure. "
     "Scandinavian Journal of Statistics, 6(2), 65-70.",
-    "Josse and Husson 2012": "Josse, J., and Husson, F. (2012). Handling missing values in "
+    "Josse and Husson 2012": "Josse, J., & Husson, F. (2012). Handling missing values in "
     "exploratory multivariate data analysis methods. Journal de la Société Française de "
     "Statistique, 153(2), 79-99.",
-    "Kruskal and Wallis 1952": "Kruskal, W. H., and Wallis, W. A. (1952). Use of ranks in "
+    "Kruskal and Wallis 1952": "Kruskal, W. H., & Wallis, W. A. (1952). Use of ranks in "
     "one-criterion variance analysis. Journal of the American Statistical Association, 47(260), "
     "583-621.",
-    "Lumley and Scott 2013": "Lumley, T., and Scott, A. J. (2013). Two-sample rank tests under "
+    "Lumley and Scott 2013": "Lumley, T., & Scott, A. J. (2013). Two-sample rank tests under "
     "complex sampling. Biometrika, 100(4), 831-842.",
     "Pagès 2004": "Pagès, J. (2004). Analyse factorielle de données mixtes. Revue de Statistique "
     "Appliquée, 52(4), 93-111.",
-    "Rao and Scott 1984": "Rao, J. N. K., and Scott, A. J. (1984). On chi-squared tests for "
+    "Rao and Scott 1984": "Rao, J. N. K., & Scott, A. J. (1984). On chi-squared tests for "
     "multiway contingency tables with cell proportions estimated from survey data. Annals of "
     "Statistics, 12(1), 46-60.",
     "Welch 1951": "Welch, B. L. (1951). On the comparison of several mean values: an alternative "
@@ -114,4 +115,4 @@ def _gaps(intake: Intake, encoding: Encoding) -> str:
         return f" With {gaps}, each row entered the likelihood by its observed values."
     pca = "regularised iterative PCA (Josse and Husson 2012)"
     how = pca if encoding.imputer.loadings.size else "the variable's mean"
-    return f" For the fit, we imputed {gaps} by {how}; the descriptions use observed values only."
+    return f" For the fit, we imputed {gaps} by {how}."

@@ -7,7 +7,7 @@ import re
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from importlib.resources import files
 from itertools import count
@@ -16,7 +16,7 @@ from typing import Any
 import matplotlib
 
 from pcakm import __version__
-from pcakm.report.document import Piece, as_html, escaped
+from pcakm.report.document import Exhibit, Piece, as_html, escaped
 from pcakm.report.plots import style
 
 _LIBRARIES = ("numpy", "pandas", "numba", "scipy", "statsmodels", "matplotlib")
@@ -60,6 +60,12 @@ def report_page(
         f"<title>{escaped(title)}</title>\n<style>\n{css}</style>\n</head>\n"
         f"<body>\n<h1>{escaped(title)}</h1>\n{body}\n</body>\n</html>\n"
     )
+
+
+def numbered(*pieces: Piece) -> list[Piece]:
+    """The tables among the pieces, numbered for a paper to cite."""
+    exhibits = (piece for piece in pieces if isinstance(piece, Exhibit))
+    return [replace(e, caption=f"Table {n}. {e.caption}") for n, e in enumerate(exhibits, 1)]
 
 
 def _section(pieces: Iterable[Piece | Illustration], numbers: Iterator[int]) -> str:

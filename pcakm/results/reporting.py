@@ -7,12 +7,11 @@ import pandas as pd
 
 from pcakm.choose.stability import RESAMPLE_ROWS
 from pcakm.report import clusters, methods, profile
-from pcakm.report.document import Exhibit, Piece
 from pcakm.report.intake import describe_intake
-from pcakm.report.page import Illustration, report_page
+from pcakm.report.page import Illustration, numbered, report_page
 
 _RESAMPLES, _FEWER_RESAMPLES = 100, 20  # they give a mean Jaccard index to about 0.015 and 0.03
-_QUICK_WORK = 100_000  # rows times columns times clusters, up to which a refit takes a moment
+_QUICK_WORK = 500_000  # rows times columns times clusters; 100 such refits take a few seconds
 
 
 def html_report(result: Any) -> str:
@@ -31,7 +30,7 @@ def html_report(result: Any) -> str:
         "Answer": [*answer, profile.unplaced(intake), *result._warnings(wording), overview],
         "Stability": clusters.stability(result.stability(resamples), resamples) if compared else [],
         "Alternatives": result._report_alternatives(),
-        "Profiles": _numbered(
+        "Profiles": numbered(
             own._table().exhibit(own._adjusted),
             profile.test_exhibit(tests) if len(tests) else "",
             profile.short_form_exhibit(own.short_form, own.sizes)
@@ -53,14 +52,10 @@ def html_report(result: Any) -> str:
         methods.data(intake, encoding, scaled),
         wording.methods,
         methods.stability(resamples, sampled) if compared else "",
+        methods.OBSERVED if intake.gaps else "",
         methods.comparisons(tests["test"], not intake.counts),
         methods.software(),
     ]
     paragraph = " ".join(filter(None, sentences))
     works = [*wording.references, *methods.cited(paragraph)]
     return report_page(wording.title, sections, paragraph, works, result.settings)
-
-
-def _numbered(*pieces: Piece) -> list[Piece]:
-    exhibits = (piece for piece in pieces if isinstance(piece, Exhibit))
-    return [replace(e, caption=f"Table {n}. {e.caption}") for n, e in enumerate(exhibits, 1)]

@@ -28,6 +28,7 @@ class Census:
     numeric: tuple[Hashable, ...]  # the clustered variables, then the other columns
     numbers: Numbers
     tallies: dict[Hashable, Tally]  # likewise
+    places: dict[Hashable, int] = field(default_factory=dict)  # of the other columns, in the table
     omitted: list[Hashable] = field(default_factory=list)
     lines: Ints | None = None  # the table's rows by cluster, whatever their counts
 
@@ -52,11 +53,11 @@ class Census:
         head = encoding.missing.masked(table.source.head)
         roles = declared_roles(head) | set_aside | dict(intake.set_aside)
         texts = set(map(str, encoding.variables))  # a saved model may know a name only as text
-        others = {n: name for n, name in enumerate(head.columns) if str(name) not in texts}
+        places = {name: n for n, name in enumerate(head.columns) if str(name) not in texts}
         numeric: list[Hashable] = []
         categories: list[Hashable] = []
         dtypes = head.dtypes.tolist()
-        for place, name in others.items():
+        for name, place in places.items():
             kind = kind_of(dtypes[place], head, place)
             if roles[name] in _UNTELLING or is_identifier(name) or kind == "date":
                 continue
@@ -76,9 +77,9 @@ class Census:
             if tally := Tally.merged(own, head[name].dtype, most):
                 tallies[name] = tally
         described = {*numeric, *tallies}
-        omitted = [n for n in others.values() if n not in described and roles[n] != "weights"]
+        omitted = [name for name in places if name not in described and roles[name] != "weights"]
         names = (*encoding.numeric, *numeric)
-        return cls(model, intake, names, summed, tallies, omitted, np.sum(lines, axis=0))
+        return cls(model, intake, names, summed, tallies, places, omitted, np.sum(lines, axis=0))
 
     @property
     def others(self) -> list[Hashable]:

@@ -1,6 +1,6 @@
 """Each column as Table 1 shows it and as it is tested, with what too few rows have withheld."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from dataclasses import dataclass
 
 import numpy as np
@@ -46,7 +46,7 @@ class Columns:
                 entries.append(Medians(*entry, *_quartiles(self.shapes, place, shown, least)))
             else:
                 entries.append(Means(*entry, means[:, place], deviations[:, place]))
-        return sorted(entries, key=lambda entry: entry.name not in clustered)
+        return entries
 
     def tests(self) -> pd.DataFrame:
         """Among the clusters in which five rows or more have a value."""
@@ -67,14 +67,14 @@ class Columns:
         tests = pd.DataFrame(list(found.values()), index, list(kinds)).astype(kinds)
         return tests.assign(p_adjusted=significance.holm(tests["p"].to_numpy()))
 
-    def _columns(self) -> Iterator[tuple[Hashable, int, Tally | None]]:
-        """Each column's name, with its tally or else its place among the numbers."""
-        coded = self.shapes.tallies if self.shapes else {}
-        for place, name in enumerate(self.census.numeric):
-            if not (self.shapes and name in self.shapes.identifiers):
-                yield name, place, coded.get(name)
-        for name, tally in self.census.tallies.items():
-            yield name, -1, tally
+    def _columns(self) -> list[tuple[Hashable, int, Tally | None]]:
+        """Each column's name, its place among the numbers, and its tally if it has one."""
+        census, shapes = self.census, self.shapes
+        tallies = census.tallies | (shapes.tallies if shapes else {})
+        places = {name: place for place, name in enumerate(census.numeric)}
+        names = [n for n in places | tallies if not (shapes and n in shapes.identifiers)]
+        names.sort(key=lambda name: census.places.get(name, -1))
+        return [(name, places.get(name, -1), tallies.get(name)) for name in names]
 
     def _test(self, name: Hashable, place: int, tally: Tally | None, kept: Mask) -> Outcome | None:
         if tally:
