@@ -294,7 +294,7 @@ class PCAResult:
             self.correlations,
             self.contributions,
             self.cos2,
-            self.supplementary,
+            shown.supplementary,
             tuple(self._supplement.encoding.levels) if self._supplement else (),
             shown.level_coordinates,
         )

@@ -28,18 +28,21 @@ class Supplement:
     encoding: Encoding  # reads the supplementary columns
     correlations: Floats  # (variables, components); for a category, the correlation ratio
     level_means: Floats  # (levels, components): the mean scores
-    common: Mask  # the levels with so many rows that showing them points to no person
+    common: Mask  # the numbers and levels with so many rows that they point to no person
 
     def shown(self) -> "Supplement":
-        """The same without its rare levels."""
-        flags = iter(self.common)
+        """The same without its rare levels, and with blanks for numbers that few rows have."""
+        numbers, kept = np.split(self.common, [len(self.encoding.numeric)])
+        flags = iter(kept)
         levels = {
             name: tuple(level for level in own if next(flags))
             for name, own in self.encoding.levels.items()
         }
-        encoding = replace(self.encoding, levels=levels)
-        means, common = self.level_means[self.common], self.common[self.common]
-        return Supplement(encoding, self.correlations, means, common)
+        encoding, correlations = replace(self.encoding, levels=levels), self.correlations.copy()
+        correlations[np.flatnonzero(~numbers)] = np.nan
+        return Supplement(
+            encoding, correlations, self.level_means[kept], np.ones(encoding.width, bool)
+        )
 
     def record(self) -> Record:
         shown = self.shown()
@@ -54,7 +57,7 @@ class Supplement:
         correlations = np.array(record["correlations"], float)
         means = np.array(record["level_means"], float).reshape(-1, correlations.shape[1])
         encoding = Encoding.from_record(record["encoding"])
-        return cls(encoding, correlations, means, np.ones(len(means), bool))
+        return cls(encoding, correlations, means, np.ones(encoding.width, bool))
 
 
 def supplement(table: Table, components: Components, selection: Selection) -> Supplement | None:
@@ -80,30 +83,39 @@ def supplement(table: Table, components: Components, selection: Selection) -> Su
     encoding = replace(encoding, levels=levels)
     space, rank = components.space, components.rank
     middles = np.nan_to_num(found.low + found.high) / 2
-    task = partial(_sums, table.encoding.into(space.leading(rank)), encoding, middles)
+    scoring = table.encoding.into(space.leading(rank))
+    task = partial(_sums, scoring, encoding, middles, table.intake.counts)
     narrow = replace(table, source=table.source.narrow(table.encoding.inputs + encoding.inputs))
     sums = [np.sum(each, axis=0) for each in zip(*narrow.map_parts(task, True), strict=True)]
     # A component without variance is related to nothing.
     correlations, means = (
         np.pad(each, [(0, 0), (0, space.width - rank)]) for each in _relations(encoding, *sums[1:])
     )
-    count = len(encoding.numeric)
-    copies = sums[1][count:, 0] if table.intake.counts else sums[0][count:]
-    return Supplement(encoding, correlations, means[count:], copies >= FEWEST_ROWS)
+    return Supplement(
+        encoding, correlations, means[len(encoding.numeric) :], sums[0] >= FEWEST_ROWS
+    )
 
 
 def _sums(
-    scoring: Encoding, own: Encoding, middles: Floats, part: Part, block: Block, used: Mask | None
+    scoring: Encoding,
+    own: Encoding,
+    middles: Floats,
+    counted: bool,
+    part: Part,
+    block: Block,
+    used: Mask | None,
 ) -> tuple[Floats, Floats, Floats, Floats]:
     """For each number and indicator x, with the scores s: its rows, and three sets of sums."""
     values = own.values(part)[0]
     x = own.indicated(values if used is None else values[:, used])
+    held = np.vstack([~np.isnan(x[: len(middles)]), x[len(middles) :] == 1])
+    rows = held @ (block.weights if counted else np.ones(len(block)))
     x = x - np.pad(middles, (0, len(x) - len(middles)))[:, None]
     known, x = ~np.isnan(x) * block.weights, np.nan_to_num(x)
     scores = scoring.points(block.columns)
     powers = np.vstack([np.ones(len(block)), scores, scores**2])
     first = x * block.weights @ powers[: 1 + len(scores)].T
-    return np.count_nonzero(x, axis=1), first, x**2 @ block.weights, known @ powers.T
+    return rows, first, x**2 @ block.weights, known @ powers.T
 
 
 def _relations(

@@ -145,5 +145,12 @@ def test_a_report_and_a_record_point_to_no_person(iris, tmp_path):
     assert "<b>" not in page
 
 
+def test_a_number_that_few_rows_have_is_not_saved(iris, tmp_path):
+    found = pcakm.pca(iris.assign(pay=pd.Series([10.0, 30.0, 20.0])), supplementary="pay")
+    found.save(tmp_path / "pca.json")
+    assert found.supplementary.notna().all(axis=None)
+    assert pcakm.load(tmp_path / "pca.json").supplementary.isna().all(axis=None)
+
+
 def test_a_column_that_swamps_an_unscaled_pca_is_named(penguins):
     assert "'body_mass_g' holds" in pcakm.pca(penguins, scale=False).summary()

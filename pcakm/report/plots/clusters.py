@@ -71,8 +71,7 @@ def heat_map(contrasts: pd.DataFrame, means: pd.DataFrame, numeric: int, ax: Axe
     reach = float(np.clip(strength.max(), 0.5, 3))
     image = ax.imshow(colours, cmap="RdBu_r", vmin=-reach, vmax=reach, aspect="auto")
     for row in range(rows if k <= 12 else 0):
-        shares = ["" if np.isnan(share) else f"{share:.0%}" for share in values[row]]
-        for column, text in enumerate(figures(values[row]) if shown[row] < numeric else shares):
+        for column, text in enumerate(_cells(values[row], shown[row] >= numeric)):
             ink = "white" if abs(colours[row, column]) > 0.6 * reach else "black"
             ax.text(column, row, text, ha="center", va="center", fontsize=8, color=ink)
     names = [style.plain(name) for name in contrasts.index]
@@ -86,6 +85,15 @@ def heat_map(contrasts: pd.DataFrame, means: pd.DataFrame, numeric: int, ax: Axe
     ax.spines[:].set_visible(False)
     ax.figure.colorbar(image, ax=ax, label="SDs from the overall mean")
     return style.figure_of(ax)
+
+
+def _cells(means: Floats, of_level: bool) -> list[str]:
+    if of_level or 0.1 <= np.nanmax(np.abs(means), initial=0) < 10:
+        spec = ".0%" if of_level else "z.2f"
+        texts = ["" if np.isnan(mean) else format(mean, spec) for mean in means]
+        if of_level or len(set(texts)) > 1:
+            return texts
+    return figures(means)
 
 
 def silhouette(widths: Floats, weights: Floats, labels: pd.Series, ax: Axes | None) -> Any:
