@@ -1,6 +1,7 @@
 """The verbs that scale and decompose a table."""
 
 import warnings
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -84,6 +85,8 @@ def pca(
     """
     scale = limits.flag("scale", scale)
     seed = limits.whole_number("seed", seed, 0)
+    if isinstance(supplementary, Iterator):  # it is read twice
+        supplementary = list(supplementary)
     selection = Selection(columns, categories, weights, counts, impute, missing, supplementary)
     table = read_for_pca(data, selection, scale).as_numbers(rare_share=0.0)
     prepared = Prepared.of(table)

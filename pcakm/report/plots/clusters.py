@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator
 
 from pcakm.engine.arrays import Floats
 from pcakm.report.document import figures
@@ -20,11 +21,16 @@ _AXIS_ROOM = 58  # letters
 def plane(cloud: points.Cloud, ax: Axes | None, logged: Sequence[bool] = ()) -> Any:
     """The clusters on one axis or two. A `logged` one has a log scale, if its values allow it."""
     ax = style.panel(ax, 7.2, 5.6 if cloud.points.shape[1] == 2 else 4.0)
-    for log, values, axis in zip(logged, cloud.points.T, "xy", strict=False):
+    axes = {"x": ax.xaxis, "y": ax.yaxis}
+    for log, values, (name, axis) in zip(logged, cloud.points.T, axes.items(), strict=False):
         if log and np.nanmin(values) > 0:
-            ax.set(**{f"{axis}scale": "log"})
+            ax.set(**{f"{name}scale": "log"})
+            decades = np.log10(np.nanmax(values) / np.nanmin(values))
+            axis.set_major_locator(LogLocator(subs=(1, 2, 5) if decades < 3 else (1,)))
+            axis.set(major_formatter="{x:,.10g}", minor_formatter="")
     points.name_rows(cloud, points.draw(cloud, ax))
-    ax.set_title("Clusters")
+    several = cloud.clusters is not None and len(cloud.clusters.cat.categories) > 1
+    ax.set_title("Clusters" if several else "One cluster")
     return style.figure_of(ax)
 
 

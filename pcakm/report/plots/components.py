@@ -1,5 +1,6 @@
 """Plots of principal components. `places` are the components to draw, counted from 0."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -24,14 +25,15 @@ def scree(components: pd.DataFrame, ax: Axes | None) -> Any:
     """Each component's share of the variance, beside what chance would give it."""
     ax, shown = style.panel(ax), components.iloc[:_MOST_COMPONENTS]
     numbers, shares = np.arange(1, len(shown) + 1), shown["explained"]
+    running = shares.iloc[0] > 0.25  # the running total would flatten smaller bars
     bars = ax.bar(numbers, shares, color=style.colour(4), label="Each component")
     if len(shown) <= 12:
-        ax.bar_label(bars, [f"{share:.1%}" for share in shares], padding=2, fontsize=8)
-    if shares.iloc[0] > 0.25:  # with smaller bars, the running total would flatten them
+        texts = ax.bar_label(bars, [f"{share:.1%}" for share in shares], padding=2, fontsize=8)
+        if running:
+            texts[0].set_y(-14)  # clear of the running total's first mark
+    if running:
         look: dict[str, Any] = {"color": style.colour(1), "markersize": 4, "label": "Cumulative"}
         ax.plot(numbers, shown["cumulative"], "o-", **look)
-        if ax.texts:
-            ax.texts[0].set_y(5)  # above the running total's first mark
     if "chance" in shown:
         chance = shown["chance"] / components["eigenvalue"].sum()
         ax.plot(numbers, chance, "--", color="black", lw=1, label="Chance (parallel analysis)")
@@ -39,7 +41,7 @@ def scree(components: pd.DataFrame, ax: Axes | None) -> Any:
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1, nbins=15))
     ax.yaxis.set_major_formatter(_percent)
     ax.set_xlim(0.4, len(shown) + 0.6)
-    ax.legend(frameon=False, fontsize=9, loc="center right" if shares.iloc[0] > 0.25 else "best")
+    ax.legend(frameon=False, fontsize=9, loc="center right" if running else "best")
     if len(shown) < len(components):
         held = shown["cumulative"].iloc[-1]
         style.note(
@@ -123,7 +125,8 @@ def biplot(cloud: points.Cloud, found: Findings, places: list[int], ax: Axes | N
     loadings = encoding.space.basis[: len(encoding.numeric), places] * deviations
     own = pd.DataFrame(loadings, found.correlations.index[: len(loadings)])
     tips, arrows_note = _longest(own, _MOST_IN_BIPLOT, "arrows")
-    levels, levels_note = _telling_levels(found, places, _MOST_IN_BIPLOT)
+    active = replace(found, levels=found.levels.iloc[: len(encoding.level_names)])
+    levels, levels_note = _telling_levels(active, places, _MOST_IN_BIPLOT)
     labels = points.draw(cloud, ax, arrows_note, levels_note)
     if len(tips):
         reach = np.quantile(np.abs(cloud.points), 0.99, axis=0)

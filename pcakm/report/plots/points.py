@@ -16,7 +16,6 @@ from pcakm.table.levels import in_order, own_codes
 
 _MOST_NAMED = 24  # groups in a legend
 _MOST_LEVELS = 12  # of a column that gives the colours; rarer ones are drawn as one
-_FEW_VALUES = 6  # a numeric column with no more is coloured as a category
 _CROWD = 1500  # points that start to hide each other
 _RADIUS = np.sqrt(-2 * np.log(0.05))  # of the ellipse that holds 95% of a normal group
 _UNGROUPED = "#7fa6c4"
@@ -52,7 +51,8 @@ def draw(cloud: Cloud, ax: Axes, *notes: str) -> Labels:
         if shaded:
             raise InputError("One axis is drawn as a histogram, so color must be a category.")
         _histogram(ax, cloud.points[known, 0], cloud.weights[known], groups, known)
-        return Labels(ax, [cloud.note, gaps, *notes])
+        unnamed = "A histogram names no rows." * (cloud.names is not None)
+        return Labels(ax, [cloud.note, gaps, unnamed, *notes])
     sized = _scatter(ax, cloud, colours, known)
     outlined = cloud.clusters if cloud.colours is not None and cloud.clusters is not None else None
     if outlined is None and cloud.ellipses:
@@ -78,7 +78,7 @@ def name_rows(cloud: Cloud, labels: Labels) -> None:
 
 def _as_colours(column: pd.Series) -> pd.Series:
     """Numbers as they are, and any other column, or one of few values, as a few levels."""
-    if column.dtype.kind in "iufM" and column.nunique() > _FEW_VALUES:
+    if column.dtype.kind in "iufM" and column.nunique() > _MOST_LEVELS:
         if column.dtype.kind == "M":
             column = column.dt.year + (column.dt.dayofyear - 1) / 366
         return pd.Series(column.to_numpy(float, na_value=np.nan), name=column.name)
