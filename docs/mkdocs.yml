@@ -11,6 +11,7 @@ nav:
       - vignettes/1-paper.md
       - vignettes/2-poster.md
       - vignettes/3-your-table.md
+      - vignettes/pca-for-a-paper.md
       - vignettes/4-from-r.md
       - vignettes/5-high-dimensions.md
       - vignettes/segmenting-a-survey.md
@@ -19,6 +20,8 @@ nav:
       - docs/method.md
       - docs/choosing-k.md
       - docs/describing-clusters.md
+      - docs/pca.md
+      - docs/plots.md
       - docs/tables.md
       - docs/files.md
       - docs/command-line.md
