@@ -75,31 +75,33 @@ def summary(found: Findings, loadings: pd.DataFrame) -> Summary:
     )
 
 
-def sections(found: Findings, loadings: pd.DataFrame) -> dict[str, list[Piece]]:
-    """The report's text and tables. They show every component that is worth keeping, up to 12."""
+def overview(found: Findings) -> list[Piece]:
+    """What a report opens with."""
+    return [_answer(found), _dominance(found), _keeping(found), _data(found)]
+
+
+def tables(found: Findings, loadings: pd.DataFrame) -> list[Piece]:
+    """A report's tables. They show every component that is worth keeping, up to 12."""
     wanted = found.kept.get("parallel", found.kept["kaiser"])
     count = min(max(wanted, _LEADING - 1), 2 * _LEADING, found.rank)
-    return {
-        "Summary": [_answer(found), _dominance(found), _keeping(found), _data(found)],
-        "Components": [_eigenvalues(found)],
-        "Variables": [
-            "" if found.encoding.levels else Exhibit("Loadings", _shown(loadings, count), _UNIT),
-            _correlations(found, count),
-            Exhibit(
-                "Contributions to the components",
-                _shown(found.contributions, count, ".1%"),
-                "A variable's share of a component's variance. Each column adds up to 100%.",
-            ),
-            Exhibit(
-                "Quality of representation (cos²)",
-                _shown(found.cos2, count),
-                "A component's share of a variable's variance. Over all the components, each row "
-                "adds up to 1.",
-            ),
-            _supplementary(found, count),
-            _levels(found, count),
-        ],
-    }
+    return [
+        _eigenvalues(found),
+        "" if found.encoding.levels else Exhibit("Loadings", _shown(loadings, count), _UNIT),
+        _correlations(found, count),
+        Exhibit(
+            "Contributions to the components",
+            _shown(found.contributions, count, ".1%"),
+            "A variable's share of a component's variance. Each column adds up to 100%.",
+        ),
+        Exhibit(
+            "Quality of representation (cos²)",
+            _shown(found.cos2, count),
+            "A component's share of a variable's variance. Over all the components, each row "
+            "adds up to 1.",
+        ),
+        _supplementary(found, count),
+        _levels(found, count),
+    ]
 
 
 def captions(found: Findings, with_rows: bool) -> dict[str, str]:

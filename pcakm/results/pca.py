@@ -233,13 +233,16 @@ class PCAResult:
 
         It names no row unless `labels` asks for that. `color` and `labels` are as in `plot`.
         """
-        from pcakm.report.page import Illustration, report_page
+        from pcakm.report.page import Illustration, numbered, report_page
 
         findings, view = self._findings(), View.of(None, color, labels, color is not None)
         drawn = pca_drawings(findings, partial(self._rows, "This plot"), view)
         captions = words.captions(findings, isinstance(self._fitted, Table))
-        sections: Any = words.sections(findings, self.loadings)
-        sections["Figures"] = [Illustration(text, drawn[kind]) for kind, text in captions.items()]
+        sections: dict[str, list[Any]] = {
+            "Summary": words.overview(findings),
+            "Tables": numbered(*words.tables(findings, self.loadings)),
+            "Figures": [Illustration(text, drawn[kind]) for kind, text in captions.items()],
+        }
         settings = {"scale": self.scaled, "seed": self._seed}
         write_text(
             path, report_page(findings.title, sections, *words.paragraph(findings), settings)
