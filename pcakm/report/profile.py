@@ -74,7 +74,8 @@ def unplaced(intake: Intake) -> str:
 
 
 def overview(encoding: Encoding, sizes: pd.Series, phrases: pd.Series) -> Exhibit:
-    cells = {"Size": sizes, "Share": (sizes / sizes.sum()).map(percent), "Traits": phrases}
+    size = "Rows" if sizes.dtype.kind == "i" else "Weight"
+    cells = {size: sizes, "Share": (sizes / sizes.sum()).map(percent), "Traits": phrases}
     table = pd.DataFrame(cells).rename_axis(index="Cluster")
     return Exhibit("What sets each cluster apart", table, trait_key(encoding), ("Traits",))
 

@@ -164,7 +164,8 @@ class TableOne:
         few = plural(self.fewest, "row")
         sentences = {
             f"Cells are {cells}{', of the n values observed' * self._gaps}.": True,
-            "Counts are of rows; all else is weighted.": self.weighted,
+            "Counts are of rows; all else is weighted.": self.weighted and self.rows is not None,
+            "All are weighted.": self.rows is None,
             "Medians and quartiles are those of a random sample from each cluster.": (
                 self.sampled and Medians in kinds
             ),

@@ -105,9 +105,9 @@ class Tally:
     def of(cls, column: pd.Series, rows: Any, grouping: Grouping, most: int) -> Self | None:
         """Of some of the column's `rows`. None if it has over `most` levels, or is of lists."""
         try:
-            if len(pd.unique(column.array[:_GLANCE])) > most + 1:
+            if len(column.iloc[:_GLANCE].unique()) > most + 1:
                 return None
-            codes, distinct = pd.factorize(column.array)
+            codes, distinct = pd.factorize(column)
         except (TypeError, NotImplementedError):
             return None
         if len(distinct) > most:
