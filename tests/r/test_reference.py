@@ -246,7 +246,7 @@ def test_a_mixtures_bootstraps_against_mclust():
         """
         suppressMessages(library(mclust)); set.seed(1)
         control <- emControl(tol = 1e-9)
-        test <- mclustBootstrapLRT(x, "EEE", nboot = 39, maxG = 2, verbose = FALSE, control = control)
+        test <- mclustBootstrapLRT(x, "EEE", 39, maxG = 2, verbose = FALSE, control = control)
         fit <- Mclust(x, 2, "EEE", verbose = FALSE)
         errors <- summary(MclustBootstrap(fit, 300, "wlbs", verbose = FALSE), "se")$mean
         list(statistic = test$obs, p = test$p.value, se = c(errors[, order(-fit$parameters$pro)]))
