@@ -42,7 +42,7 @@ def _row(work, table, ours, against="", theirs=None, quality=""):
         "Work": work,
         "Table": table,
         "pcakm": seconds(ours),
-        "Against": theirs and f"{against}, {seconds(theirs)}",
+        "Against": f"{against}, {seconds(theirs)}" if theirs else None,
         "Ratio": theirs
         and (
             f"{times(theirs / ours)} times as fast"
@@ -107,20 +107,20 @@ def _tests():
 
 
 def _classes():
-    answers, ks = tables.from_r("psych", "ability").dropna(how="all"), range(1, 5)
+    answers, ks = tables.from_r("psych", "bfi").iloc[:, :15] - 1, range(1, 5)
     ours, fit = _timed(partial(pcakm.gmm, answers.astype("category"), ks))
     theirs, logliks = apart(timed, partial(_stepmix, answers.to_numpy(float), ks), 1)
     gains = fit.criteria["loglik"] - logliks
     quality = f"log-likelihood higher by {gains.min():z.3f} to {gains.max():z.3f}"
     yield _row(
-        "Latent classes, k 1 to 4", _named("ability", answers), ours, "StepMix", theirs, quality
+        "Latent classes, k 1 to 4", _named("bfi as categories", answers), ours, "StepMix", theirs, quality
     )
 
 
 def _stepmix(values, ks):
     from stepmix import StepMix
 
-    options = {"measurement": "binary_nan", "n_init": 10, "random_state": 0, "progress_bar": 0}
+    options = {"measurement": "categorical_nan", "n_init": 10, "random_state": 0, "progress_bar": 0}
     with threadpool_limits(1):
         return [StepMix(k, **options).fit(values).score(values) * len(values) for k in ks]
 

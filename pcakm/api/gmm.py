@@ -10,18 +10,20 @@ import numpy as np
 from pcakm.engine.moments import Moments, table_moments
 from pcakm.engine.space import Space
 from pcakm.errors import InputError
-from pcakm.mixture.family import ALIASES, MODELS, ONE_COLUMN_MODELS, Family
+from pcakm.mixture.family import ALIASES, MODELS, ONE_COLUMN_MODELS, TURNING, Family
 from pcakm.mixture.sweep import CRITERIA, sweep
 from pcakm.report.mixture import every_fit_failed
 from pcakm.results.mixture import MixtureResult, fit_fields
 from pcakm.table import limits
 from pcakm.table.missing import Missing
+from pcakm.table.names import listed
 from pcakm.table.prepared import Prepared
 from pcakm.table.reading import read_table, with_sparse_rows
 from pcakm.table.selection import Categories, Columns, Selection
 
 _NAMES = (*ALIASES, *MODELS, *ONE_COLUMN_MODELS, "all")
 _FREEDOMS = {"gaussian": math.inf, "t": None}
+_MOST_TURNED = 200  # columns; beyond, one M-step that turns axes takes seconds
 _COPIES = 24  # of each covariance, in the runs of EM that a model keeps
 
 
@@ -141,6 +143,11 @@ def _check_size(width: int, ks: list[int], kinds: list[str]) -> None:
         raise InputError(
             f"A mixture in {width:,} columns is above the limit of "
             f"{limits.MAX_MIXTURE_COLUMNS:,}. {remedy}"
+        )
+    if width > _MOST_TURNED and (turning := [kind for kind in kinds if kind in TURNING]):
+        raise InputError(
+            f"The limit is {_MOST_TURNED} columns for {listed(turning)}, and there are {width:,}. "
+            f"{remedy} Or name other models of covariance."
         )
     matrices = float(np.sum(ks)) * len(kinds) * width**2
     limits.fits_in_memory(_COPIES * matrices, "This grid of mixtures", f"{remedy} Or try fewer k.")

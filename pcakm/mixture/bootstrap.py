@@ -4,20 +4,16 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TypeVar
 
 import numpy as np
 
 from pcakm.engine.arrays import Floats
 from pcakm.engine.rows import Block
-from pcakm.engine.threads import run_all, serial_blas, with_progress
 from pcakm.mixture.model import Mixture
-from pcakm.mixture.run import Run
+from pcakm.mixture.run import Run, for_each
 from pcakm.mixture.spurious import Judge
 from pcakm.mixture.starts import Starts
 from pcakm.mixture.tiles import Tiles
-
-Outcome = TypeVar("Outcome")
 
 _GAIN, _PASSES = 2e-4, 300  # a resample's fit stops at a step that gains this much log-likelihood
 # Where the first resamples, searched in full, all stay under this share of the observed statistic,
@@ -91,7 +87,7 @@ class LikelihoodRatioTest:
         return columns
 
     def _each(self, task: Callable[[int], float], numbers: range, label: str) -> list[float]:
-        return _each(task, numbers, self._runs[1], len(self.rows), label)
+        return for_each(task, numbers, label, self._runs[1].is_costly(len(self.rows)))
 
     @cached_property
     def _rows_differ(self) -> bool:
@@ -130,13 +126,6 @@ def refits(mixture: Mixture, rows: Block, counts: bool, resamples: int, seed: in
         run = refit(number)
         return None if run.fault else Mixture.of(run)
 
-    return list(filter(None, _each(kept, range(resamples), start, len(rows), "Resampling")))
-
-
-def _each(
-    task: Callable[[int], Outcome], numbers: range, run: Run, rows: int, label: str
-) -> list[Outcome]:
-    with serial_blas():
-        if run.is_costly(rows):
-            return run_all(task, numbers, label)
-        return [task(number) for number in with_progress(numbers, label)]
+    return list(
+        filter(None, for_each(kept, range(resamples), "Resampling", start.is_costly(len(rows))))
+    )

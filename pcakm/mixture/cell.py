@@ -16,6 +16,7 @@ SAME = 0.1  # log-likelihoods this near are counted as one maximum
 _BETTER = 0.005  # and one must gain this much to replace another
 _RACE = 1e-3  # a step that gains 1e-6 for each row, by when the order of the starts is settled
 _RACE_PASSES = 150  # between looks at a run; a spurious one that needs more is collapsing
+_PATIENCE = 12  # spells of that many
 _PRECISE = 1e-6
 _POOL_SHARE = (
     16  # one race is too short to repay starting threads unless a pass is this much dearer
@@ -99,7 +100,7 @@ class Held:
             return chase(run, target) > target
 
         runs = sorted(runs, key=lambda run: -round(chase(run, lead, 2), 6))
-        if runs[0].is_costly(len(self.tiles.block) // _POOL_SHARE):
+        if self._is_costly(runs[0]):
             lead = max(lead, chase(runs[0], lead))
             run_all(partial(chase, target=lead), runs[1:])
         for run in runs:
@@ -113,11 +114,17 @@ class Held:
                 cell.admit(run, run.fault, converged=False)
         cell.reached += [-math.inf if run.fault else run.loglik for run in runs]
 
+    def _is_costly(self, run: Run) -> bool:
+        return run.is_costly(len(self.tiles.block) // _POOL_SHARE)
+
     def _finish(self, cell: Cell, run: Run) -> None:
         tolerance = self.precision.tolerance(run)
-        for _ in turns(MAX_PASSES // _RACE_PASSES, "Converging"):
+        spells = MAX_PASSES // _RACE_PASSES
+        # A cell's first fit has longer to converge, though spurious, as it may be the only one.
+        patience = 0 if cell.best or cell.doubt in (Fault.HANDFUL, Fault.TIES) else _PATIENCE
+        for spell in turns(spells, "Converging") if self._is_costly(run) else range(spells):
             doubt = self.judge.fault(run.advance(self.tiles, tolerance, _RACE_PASSES))
-            if doubt or not run.wants(tolerance):
+            if (doubt and spell >= patience) or not run.wants(tolerance):
                 break
         # A fit that closes in fast is made precise too, which costs little.
         step = math.inf if self.precision.errors and not doubt else 0.0

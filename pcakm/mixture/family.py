@@ -10,6 +10,7 @@ MODELS = (
     *("EII", "VII", "EEI", "VEI", "EVI", "VVI"),
     *("EEE", "VEE", "EVE", "VVE", "EEV", "VEV", "EVV", "VVV"),
 )
+TURNING = ("EVE", "VVE", "EEV", "VEV")  # whose axes are found by iteration
 ONE_COLUMN_MODELS = ("E", "V")
 ALIASES = {"spherical": "VII", "diagonal": "VVI", "tied": "EEE", "full": "VVV"}
 _SYNONYMS = ALIASES | {"E": "EII", "V": "VII"}

@@ -4,17 +4,17 @@ Each model is first fitted as if alone. It then starts from its neighbours too, 
 grid is at least as good as its fit alone, and as those of the models that it contains.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from pcakm.engine.moments import table_moments
 from pcakm.engine.rows import Block
 from pcakm.engine.sample import Sampled, thin
-from pcakm.engine.threads import on_this_thread, run_all, serial_blas, with_progress
+from pcakm.engine.threads import serial_blas, with_progress
 from pcakm.mixture.cell import Cell, Held, Precision, Streamed
 from pcakm.mixture.family import Family, contains
-from pcakm.mixture.run import Run
+from pcakm.mixture.run import Run, for_each
 from pcakm.mixture.spurious import Judge
 from pcakm.mixture.starts import Starts
 from pcakm.mixture.tiles import Tiles
@@ -61,17 +61,18 @@ class Grid:
         dearest = Run(
             self._families[max(self._families, key=_richness)], max(ks), tiles.width, levels
         )
-        with serial_blas() if dearest.is_costly(len(raced.block)) else on_this_thread():
+        costly = dearest.is_costly(len(raced.block))
+        with serial_blas():
             self._starts = Starts(raced, seed)
             self._starts.partition(self._fitted_ks)
-            ladders = run_all(self._fit_alone, self._families.values(), "Fitting")
+            ladders = for_each(self._fit_alone, self._families.values(), "Fitting", costly)
             self.cells = {
                 (code, k): cells[k]
                 for code, cells in zip(self._families, ladders, strict=True)
                 for k in self._ks
             }
             self._alone = {key: cell.runs for key, cell in self.cells.items()}
-            run_all(self._share, [k for k in self._ks if k > 1], "Sharing starts")
+            for_each(self._share, [k for k in self._ks if k > 1], "Sharing starts", costly)
             if self.ground is not self._race:
                 self._carry_on()
             self._respect_nesting()
@@ -120,8 +121,12 @@ class Grid:
         self.cells = {key: Cell(c.family, c.k, doubt=c.doubt) for key, c in raced.items()}
         for key, cell in self.cells.items():
             runs = dict.fromkeys(raced[key].runs + self._alone[key])
-            entries.append((cell, [run.restarted() for run in runs]))
+            entries.append((cell, _restarted(runs)))
         self.ground.race_all(entries)
+        lost = [cell for key, cell in self.cells.items() if raced[key].sound and not cell.sound]
+        self.ground.race_all(
+            [(c, _restarted(self._starts.partitioned(c.k, c.family))) for c in lost]
+        )
         for key, cell in self.cells.items():  # how many starts agreed is known from the race
             shift = cell.loglik - raced[key].loglik
             cell.reached = [loglik + shift for loglik in raced[key].reached]
@@ -145,8 +150,11 @@ class Grid:
         if run.k == cell.k:
             return [run.restarted(cell.family)]
         splits = self._starts.splits(run, 2)
-        runs = [Run.from_shares(self._race.tiles, shares, cell.family) for shares in splits]
-        return [each.restarted() for each in runs if not each.fault]
+        return _restarted(Run.from_shares(self._race.tiles, each, cell.family) for each in splits)
+
+
+def _restarted(runs: Iterable[Run]) -> list[Run]:
+    return [run.restarted() for run in runs if not run.fault]
 
 
 def _richness(code: str) -> int:

@@ -2,14 +2,15 @@
 
 import enum
 import math
+from collections.abc import Callable, Collection
 from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
 from pcakm.engine.arrays import Floats, Ints
-from pcakm.engine.threads import checkpoint, run_all
-from pcakm.mixture.family import Family
+from pcakm.engine.threads import Item, Outcome, checkpoint, run_all, serial_blas, with_progress
+from pcakm.mixture.family import TURNING, Family
 from pcakm.mixture.kernels import expectation, iteration, layout
 from pcakm.mixture.kernels.expectation import (
     DENSITY,
@@ -29,8 +30,8 @@ FIRST_FREEDOM = 10.0  # midway, in ratio, between the tails of real tables and a
 _CALL_WORK = 2**21  # tiles times multiplications, about 10 ms: short calls leave room for Ctrl-C
 _SOFTENING = 0.01  # of a class's rows are added to each level at first, so none starts impossible
 _COSTLY = 2**17  # multiplications in a pass, about 15 microseconds
+_TASKS = 8  # among which a long pass is shared; each keeps its own sums
 _NO_TILES = np.empty((0, 0, LANES))
-_TURNING = ("EVE", "VVE", "EEV", "VEV")
 
 
 class Fault(enum.IntEnum):
@@ -62,7 +63,7 @@ class Run:
         # Roughly the multiplications in a pass, for each row.
         self.row_work = k * (8 + width * (2 if code[2] == "I" else width) + sum(levels))
         self._level_counts = np.array(levels, np.int64)
-        rows = CROSS + width * ((code[2] != "I") + (code in _TURNING))
+        rows = CROSS + width * ((code[2] != "I") + (code in TURNING))
         depth = max(width, sum(levels), layout.OWN_ENTRIES)
         self._points = np.zeros((iteration.POINTS, k, rows, depth))
         self._points[BEST_SUMS, 0, OWN, LOGLIK] = -math.inf
@@ -171,15 +172,16 @@ class Run:
                 self._call(tiles, parts[0], FIT, min(limit, at_once), tolerance, target)
                 limit -= at_once
             else:
-                self.take_step(sum(run_all(partial(self.expect, tiles), parts, "Fitting")))
+                shares = [parts[first::_TASKS] for first in range(min(_TASKS, len(parts)))]
+                self.take_step(sum(run_all(partial(self.expect, tiles), shares, "Fitting")))
                 limit -= 1
         return self
 
-    def expect(self, tiles: Tiles, part: slice | None = None) -> Floats:
+    def expect(self, tiles: Tiles, parts: list[slice] | None = None) -> Floats:
         """The E-step's sums at the trial point, which add up over the blocks of a table."""
         points = np.zeros(self._points.shape)
         points[FACTORS] = self._points[FACTORS]
-        for each in [part] if part else self._parts(tiles):
+        for each in parts or self._parts(tiles):
             checkpoint()
             self._call(tiles, each, FIT, 0, points=points)
         return points[SUMS].copy()
@@ -225,13 +227,23 @@ class Run:
             self._state,
             (room[: FINDINGS * k] if found is None else found).reshape(-1, k, LANES),
             room[None, FINDINGS * k :],
-            np.empty((k + 1, width, width)) if self.code in _TURNING else None,
+            np.empty((k + 1, width, width)) if self.code in TURNING else None,
             np.empty((3, *self._points.shape[2:])),
             job,
             passes,
             float(tolerance),
             target,
         )
+
+
+def for_each(
+    task: Callable[[Item], Outcome], items: Collection[Item], label: str, costly: bool
+) -> list[Outcome]:
+    """`task` of each item. Unless the runs are `costly`, threads would only queue for Python."""
+    with serial_blas():
+        if costly:
+            return run_all(task, items, label)
+        return [task(item) for item in with_progress(items, label)]
 
 
 @lru_cache(256)

@@ -31,7 +31,7 @@ class Judge:
         if run.fault or run.k == 1:
             return run.fault
         point, needed = run.best, run.family.rows_needed(run.width)
-        if needed and run.code[1:] == "VE":  # a shared axis can turn to suit one flat component
+        if "V" in run.code[1:] and run.code[2] != "I":  # an axis can turn to suit a flat component
             needed = run.width + 1
         rows = point[:, OWN, MASS] * self._mass
         fewest = rows.min() + 0.5  # shares of rows seldom add up to whole ones

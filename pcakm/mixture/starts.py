@@ -19,8 +19,9 @@ _ALIKE = 1.5  # standardising barely changes k-means where spreads are within th
 _COLLINEAR = 1e-5  # a component with less of the first one's spread is rounding error
 _CLIPPED = 0.01  # of the rows at each end, so that no outlier gets a cluster of its own
 _POWER_STEPS, _SPLITS = 3, 3
-# Random starts, for latent classes and where k is so small that k-means offers little variety.
-_CLASS_SCATTERS, _SCATTERS, _SCATTERED_K = 12, 3, 3
+# Random starts go to latent classes, and to the models that are often fitted alone, while cheap.
+_CLASS_SCATTERS, _SCATTERS, _SCATTERED_CELLS = 12, 6, 2**18
+_USUAL_MODELS = ("VII", "EEI", "VVI", "EEE", "VVV")
 _SLICES = 32  # columns, the most skewed first: enough for the items of a questionnaire
 _SHARPNESS = 2.0  # a row one standard deviation from a cut gives 98% of itself to its own side
 
@@ -38,12 +39,13 @@ class Starts:
 
         `below` holds its best fit for k - 1, if known, and then its best sound one if that differs.
         """
-        tiles = self._tiles
+        tiles, code = self._tiles, family.code(self._tiles.width)
         for run, count in zip(below, (_SPLITS, 1), strict=False):
             yield from (Run.from_shares(tiles, each, family) for each in self.splits(run, count))
-        if below and family.code(tiles.width) == "EEE":
+        if below and code == "EEE":
             yield from (Run.from_shares(tiles, each, family) for each in self._slices(below[-1]))
-        count = _CLASS_SCATTERS if tiles.levels else _SCATTERS * (k <= _SCATTERED_K)
+        count = _SCATTERS * (code in _USUAL_MODELS and k * tiles.values.size <= _SCATTERED_CELLS)
+        count = _CLASS_SCATTERS if tiles.levels else count
         for labels in self._scatters(k, count) if count and k > 1 else []:
             yield Run.from_labels(tiles, labels, k, family)
 

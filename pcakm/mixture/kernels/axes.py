@@ -13,6 +13,7 @@ from pcakm.mixture.kernels.layout import COLD, CROSS, MASS, OWN, VARIANCE
 
 # Gains in log-likelihood for each row: too small to turn for, and too small to sweep again for.
 _ROUNDING, _SETTLED = 1e-24, 1e-12
+_EMPTY = 1e-7  # of the model's variance: in a plane where rows have less, rounding sets the angle
 
 
 @routine
@@ -60,21 +61,21 @@ def rotate(point: Floats, width: int, common: bool, principal: bool, rotated: Fl
     for a in range(width):
         for b in range(a):
             for own in range(0, k, members):
-                along = across = size = 0.0
+                along = across = size = filled = 0.0
                 for c in range(own, own + members):
                     first, second = point[c, VARIANCE, a], point[c, VARIANCE, b]
-                    weight = point[c, OWN, MASS] * (
-                        1 if principal else (second - first) / (first * second)
-                    )
+                    weight = point[c, OWN, MASS] * (1 if principal else 1 / first - 1 / second)
                     along += weight * (rotated[c, a, a] - rotated[c, b, b]) / 2
                     across += weight * rotated[c, a, b]
                     size += weight * (rotated[c, a, a] + rotated[c, b, b])
+                    filled += rotated[c, a, a] / first + rotated[c, b, b] / second
+                if principal:  # these weights have the columns' units
+                    along, across = along / size, across / size
                 radius = math.sqrt(along * along + across * across)
                 # The best angle is half that of the vector (-along, -across).
                 cosine, sine = (radius - along, -across) if along < 0 else (-across, radius + along)
                 lift = across * across / cosine if along < 0 else sine
-                lift = lift / size if principal else lift
-                if not lift > _ROUNDING:
+                if not (lift > _ROUNDING and (principal or filled > _EMPTY)):
                     continue
                 gain += lift
                 scale = 1 / math.sqrt(cosine * cosine + sine * sine)
