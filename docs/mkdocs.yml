@@ -14,11 +14,13 @@ nav:
       - vignettes/pca-for-a-paper.md
       - vignettes/4-from-r.md
       - vignettes/5-high-dimensions.md
+      - vignettes/latent-profiles.md
       - vignettes/segmenting-a-survey.md
       - vignettes/clinical-table.md
   - Manual:
       - docs/method.md
       - docs/choosing-k.md
+      - docs/mixtures.md
       - docs/describing-clusters.md
       - docs/pca.md
       - docs/plots.md

@@ -30,6 +30,7 @@ class Wording:
     answer: tuple[Piece, ...] = ()  # what comes before all else
     alternatives: tuple[Piece, ...] = ()  # how other numbers of clusters, or other models, compare
     references: tuple[str, ...] = ()  # in full, for each work that `methods` cites
+    has_levels: bool = False  # whether the account already describes the clusters by their levels
     unit_free: bool = False  # whether the fit is the same in any units of the variables
 
 

@@ -140,6 +140,7 @@ def wording(
         answer=(_answer(fit, criterion, len(grid) if won else 0),),
         alternatives=tuple(alternatives),
         references=tuple(work for work in _WORKS if work.split(",")[0] in methods),
+        has_levels=bool(mixture.levels),
         unit_free=not components and (mixture.width < 2 or mixture.family.code(2)[1] != "I"),
     )
 

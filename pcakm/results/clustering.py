@@ -57,6 +57,7 @@ class Clustering(Clusters, ABC):
     def summary(self) -> Summary:
         """The fit as a statistician would report it. It prints, and renders in a notebook."""
         wording = self._wording()
+        shares = pd.DataFrame() if wording.has_levels else self.shares
         return Summary(
             wording.title,
             [
@@ -66,7 +67,7 @@ class Clustering(Clusters, ABC):
                 *wording.account,
                 *self._warnings(wording),
                 self._size_exhibit(),
-                *clusters.centre_exhibits(self._means, self._answers, self.shares),
+                *clusters.centre_exhibits(self._means, self._answers, shares),
             ],
         )
 
