@@ -113,7 +113,12 @@ def _classes():
     gains = fit.criteria["loglik"] - logliks
     quality = f"log-likelihood higher by {gains.min():z.3f} to {gains.max():z.3f}"
     yield _row(
-        "Latent classes, k 1 to 4", _named("bfi as categories", answers), ours, "StepMix", theirs, quality
+        "Latent classes, k 1 to 4",
+        _named("bfi as categories", answers),
+        ours,
+        "StepMix",
+        theirs,
+        quality,
     )
 
 
