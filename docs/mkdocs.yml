@@ -26,6 +26,7 @@ nav:
       - docs/plots.md
       - docs/tables.md
       - docs/files.md
+      - docs/saved-models.md
       - docs/command-line.md
       - docs/r.md
       - docs/dask.md
