@@ -1,6 +1,7 @@
 """The k-means verbs."""
 
 import time
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -158,8 +159,7 @@ def compare_inits(
         wcss = method.scored(seed, number)[0] * table.intake.weight_unit
         return wcss, time.thread_time() - began
 
-    for method in methods.values():  # so that no run's time includes loading the kernels
-        timed(method, 0)
+    run_all(partial(timed, number=0), methods.values())  # so that no time includes loading kernels
     kkz = timed(methods["guided kkz"], 0)
 
     def run(number: int) -> list[tuple[Any, ...]]:

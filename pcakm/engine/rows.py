@@ -12,7 +12,7 @@ from pcakm.engine.threads import run_all
 Sums = TypeVar("Sums")
 
 STRETCH_WORK = 2**23  # multiplications: about a millisecond, ten times the cost of a task
-PIECE_VALUES = 2**17  # a piece and its temporary copies stay in the processor's cache
+PIECE_VALUES = 2**16  # a piece and its temporary copies stay in the processor's cache
 _LEAST_ROWS = 256  # numpy's loops are slow to start, so they should not be short
 
 

@@ -6,10 +6,11 @@ from functools import partial
 import numpy as np
 
 from pcakm.engine.arrays import Floats, Ints, Mask
+from pcakm.engine.kernels.distances import fill_distances
 from pcakm.engine.kernels.draws import fill_uniform, stream
 from pcakm.engine.kernels.sums import fill_keys
 from pcakm.engine.moments import Moments, table_moments
-from pcakm.engine.rows import Block, Rows, pieces, spans, stack
+from pcakm.engine.rows import Block, Rows, spans, stack
 from pcakm.engine.space import Space
 
 _FEW_DISTINCT = 2048  # a sample with no more distinct rows suggests a table of counts
@@ -60,8 +61,15 @@ def thin(block: Block, size: int, seed: int) -> Block:
     """An importance sample of about `size` of the block's rows."""
     if len(block) <= size:
         return block
-    draw = partial(_draw, table_moments(block), np.ones(len(block.columns)), size, seed)
-    return stack(pieces(Block(block.columns, block.weights)).map(draw))
+    if np.isnan(mean := block.mean).any():  # gaps
+        unscaled = np.ones(len(mean))
+        return _draw(
+            table_moments(block), unscaled, size, seed, Block(block.columns, block.weights)
+        )
+    squares = np.empty((1, len(block)))
+    fill_distances(np.ascontiguousarray(block.columns), 0, len(block), mean[None], squares)
+    totals = block.weights.sum(), squares[0] @ block.weights
+    return _coreset(Block(block.columns, block.weights), squares[0], *totals, size, seed)
 
 
 def equal_chance(block: Block, size: int, seed: int) -> Block:
@@ -90,16 +98,27 @@ def reweighted(block: Block, counts: Ints) -> Block:
 
 
 def _draw(moments: Moments, scale: Floats, size: int, seed: int, block: Block) -> Block:
-    """Keep a row by its share of the weight and of the sum of squares, half each.
-
-    This is the lightweight coreset of Bachem, Lucic and Krause (2018); it keeps small far clusters.
-    """
+    """One block's part of the coreset of a table that has these `moments`, once scaled."""
     centred = block.columns - moments.means[0, :, None]
     squares = scale**-2.0 @ np.fmax(np.square(centred, out=centred), 0, out=centred)  # gaps add 0
-    shares = 1 / moments.masses[0] + squares / (scale**-2.0 @ moments.squares[0])
-    chances = np.minimum(size / 2 * block.weights * shares, 1.0)
+    return _coreset(block, squares, moments.masses[0], scale**-2.0 @ moments.squares[0], size, seed)
+
+
+def _coreset(
+    block: Block, squares: Floats, mass: float, total: float, size: int, seed: int
+) -> Block:
+    """Keep a row by its share of the table's `mass` and of its `total` sum of squares, half each.
+
+    This is the lightweight coreset of Bachem, Lucic and Krause (2018); it keeps small far clusters.
+    The rows' `squares` about the mean are overwritten.
+    """
+    chances = squares
+    chances /= total or 1.0
+    chances += 1 / mass
+    chances *= block.weights
+    chances *= size / 2
     kept = np.flatnonzero(positional_draws(block, seed) < chances)
-    return Block(np.ascontiguousarray(block.columns[:, kept]), block.weights[kept] / chances[kept])
+    return Block(block.columns.take(kept, axis=1), block.weights[kept] / chances[kept].clip(max=1))
 
 
 def positional_draws(block: Block, seed: int) -> Floats:

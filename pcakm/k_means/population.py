@@ -43,7 +43,8 @@ class Population:
     def search(self, effort: float) -> None:
         """Breed from random starts until the best has stood for long, or the work is spent."""
         if self._summary:
-            work, patience = 2 * effort * _WORK, 20 + int(effort * self._k**2 / 15)
+            # Optima grow more numerous with k. Twice this patience gains under 0.01% of the cost.
+            work, patience = 2 * effort * _WORK, int(max(effort, 1) ** 0.5 * (10 + self._k**2 / 6))
         else:
             # Six times the mean wait for the best optimum in the hardest of the small tables tried.
             work, patience = effort**2 * _WORK, 40 + 4 * self._k**2

@@ -9,11 +9,12 @@ from pcakm.engine.arrays import Floats
 from pcakm.engine.kernels.distances import nearest
 from pcakm.engine.kernels.draws import stream
 from pcakm.engine.rows import Block
-from pcakm.engine.threads import checkpoint, run_all, turns
+from pcakm.engine.threads import checkpoint, run_all
 from pcakm.k_means.fit import Fit, hartigan
 from pcakm.k_means.guide import Guide
 from pcakm.k_means.kernels.seeding import k_means_plus_plus
-from pcakm.k_means.refine import MAX_STEPS, Clusters, cost_about
+from pcakm.k_means.lloyd import lloyd
+from pcakm.k_means.refine import cost_about
 
 INITS = ("random", "k-means++", "kkz", "gmm")
 ALGORITHMS = ("hartigan", "lloyd")
@@ -79,21 +80,4 @@ def kkz(block: Block, k: int, zero: Floats) -> Floats:
 
 def descend(block: Block, centres: Floats, algorithm: str) -> Fit:
     """Run one of `ALGORITHMS` from `centres` to a local optimum."""
-    return (hartigan if algorithm == "hartigan" else _lloyd)(block, np.ascontiguousarray(centres))
-
-
-def _lloyd(block: Block, centres: Floats) -> Fit:
-    """The textbook iteration. A cluster that ends empty restarts at the worst-fitted row."""
-    clusters = Clusters(block, centres)
-    centres, masses, repairs = clusters.centres, clusters.masses, 0
-    for _ in turns(MAX_STEPS, "Lloyd's iteration"):
-        if clusters.lloyd_step()[1] > 0:
-            continue
-        if masses.all():
-            return Fit(centres, repairs=repairs)
-        misfit = nearest(block.columns, centres)[1]
-        centres[masses.argmin()] = block.columns[:, misfit.argmax()]
-        repairs += 1
-        if misfit.max() == 0:  # fewer distinct rows than clusters, as a guide's scores may have
-            return Fit(centres, repairs=repairs)
-    return Fit(centres, converged=False, repairs=repairs)
+    return (hartigan if algorithm == "hartigan" else lloyd)(block, np.ascontiguousarray(centres))

@@ -62,3 +62,11 @@ def test_a_damaged_cache_is_rebuilt_and_then_spares_the_compiling(tmp_path):
             path.write_bytes(path.read_bytes()[:kept])
         assert compiles()
     assert not compiles()
+
+
+def test_a_processor_with_narrower_registers_finds_the_same_clusters():
+    script = """
+import numpy as np, pcakm
+print(f"{pcakm.kmeans(np.random.default_rng(0).standard_normal((5000, 5)), 9).wcss:.6f}")
+"""
+    assert run(script, NUMBA_CPU_NAME="generic")[0] == run(script)[0]

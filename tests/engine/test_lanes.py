@@ -8,7 +8,6 @@ from pcakm.engine.kernels.lanes import (
     LANES,
     equal,
     first,
-    lane,
     less,
     load,
     repeat,
@@ -26,7 +25,7 @@ def mix(values, labels, out):
         mixed = where(flags, (2.0 - x) * x / (x + repeat(3.0)), label)
         store(out, start, mixed)
         store(labels, start, label + 1.0)
-        summed += total(x) + (lane(mixed, first(flags)) if flags else 0.0)
+        summed += total(x) + (first(flags) if flags else 0)
     return summed
 
 

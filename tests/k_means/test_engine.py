@@ -6,11 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
+import pcakm
 from pcakm.choose.elbow import curvature, peak_k
 from pcakm.engine.kernels.distances import nearest
 from pcakm.engine.moments import group_moments, merge
 from pcakm.engine.rows import Block
 from pcakm.engine.sample import Sampled, distinct, thin
+from pcakm.k_means.grid import solve_grid
+from pcakm.k_means.lloyd import lloyd
 from pcakm.k_means.passes import refine
 from pcakm.k_means.summary import Summary
 from tests.tables import blobs, block, tables, wcss
@@ -109,3 +112,47 @@ def test_curvature_peaks_at_the_corner():
     bend = curvature(np.array([0, 0.3, 0.6, 0.9, 0.91, 0.92, 0.93]))
     assert (peak_k(bend), np.nanmax(bend)) == (4, 1)
     assert np.isnan(bend[[0, -1]]).all()
+
+
+@pytest.mark.parametrize("width", [1, 3, 60])
+def test_lloyd_on_the_border_takes_the_textbook_steps(width):
+    table = np.random.default_rng(width).standard_normal((6000, width)) * 0.5 ** np.arange(width)
+    centres, labels = table[:14].copy(), None
+    ours = lloyd(block(table), centres).centres
+    while not np.array_equal(labels, labels := cdist(table, centres).argmin(axis=1)):
+        centres = np.array([table[labels == c].mean(axis=0) for c in range(len(centres))])
+    np.testing.assert_allclose(ours, centres, atol=1e-12)
+
+
+def test_a_small_table_has_the_same_curves_at_every_seed(iris):
+    curves = [pcakm.paper.search(iris, seed=seed).local_ev for seed in range(12)]
+    np.testing.assert_allclose(curves, [curves[0]] * len(curves), rtol=1e-10)
+    assert curves[0].loc[10, "PC1:4"] == pytest.approx(0.9764, abs=5e-5)
+
+
+def test_each_k_above_ten_extends_the_last_and_still_finds_many_groups():
+    labels = np.arange(6000) % 36
+    lattice = np.column_stack(np.divmod(labels, 6)) - 2.5
+    table = lattice + 0.08 * np.random.default_rng(0).standard_normal(lattice.shape)
+    rows = block(table - table.mean(axis=0))
+    grid = solve_grid(Sampled(rows, rows, len(rows)), [1, 2], 38, seed=0)
+    assert grid[2, 36].cost == pytest.approx(wcss(table, labels))
+    assert (np.diff([grid[2, k].cost for k in range(1, 39)]) < 0).all()
+
+
+def test_a_long_table_without_clusters_converges():
+    table = np.random.default_rng(0).standard_normal((300_000, 8))
+    fit = pcakm.kmeans(table, 8)
+    again = cdist(table, fit.centers).argmin(axis=1)
+    assert fit.converged
+    assert wcss(table, again) == pytest.approx(fit.wcss, rel=1e-7)
+
+
+def test_lloyd_from_given_centres_breaks_ties_as_r_does(iris):
+    values, random = iris.iloc[:, :4].drop_duplicates().to_numpy(), np.random.default_rng(0)
+    for _ in range(300):
+        start = random.choice(values, 5, replace=False)
+        ours = pcakm.kmeans(values, 5, init=start, algorithm="lloyd")
+        if not ours.repairs:
+            as_r = pcakm.r.kmeans(values, start, algorithm="Lloyd", iter_max=200)
+            assert ours.wcss == pytest.approx(as_r.wcss)

@@ -1,18 +1,20 @@
-"""Squared distances from rows to centres, 32 rows at a time.
+"""Squared distances from rows to centres, for several rows at once.
 
-Squares of differences are added in column order, which is safe under a large offset and rounds
-exactly as R does.
+Squares of differences are added in column order, which is safe under a large offset. With `as_r`
+they round exactly as R's do, so that ties fall alike. The search for optima is faster without.
 """
 
 import numpy as np
 
 from pcakm.engine.arrays import Floats, Ints
 from pcakm.engine.jit import kernel, routine
-from pcakm.engine.kernels.lanes import LANES, Lanes, less, load, repeat, store, where
+from pcakm.engine.kernels.lanes import LANES, Lanes, less, load, plus_product, repeat, store, where
 
 
 @routine
-def distance_pair(columns: Floats, start: int, centres: Floats, c: int) -> tuple[Lanes, Lanes]:
+def distance_pair(
+    columns: Floats, start: int, centres: Floats, c: int, as_r: bool
+) -> tuple[Lanes, Lanes]:
     """The squared distances of the rows from `start` on to centre `c`, and to the next if any.
 
     Two centres at once halve the reading of the rows, which is what limits the speed.
@@ -22,20 +24,26 @@ def distance_pair(columns: Floats, start: int, centres: Floats, c: int) -> tuple
     for d in range(centres.shape[1]):
         values = load(columns[d], start)
         from_this, from_following = values - centres[c, d], values - centres[following, d]
-        to_this = to_this + from_this * from_this
-        to_following = to_following + from_following * from_following
+        if as_r:
+            to_this = to_this + from_this * from_this
+            to_following = to_following + from_following * from_following
+        else:
+            to_this = plus_product(to_this, from_this, from_this)
+            to_following = plus_product(to_following, from_following, from_following)
     return to_this, to_following
 
 
 @routine
-def nearest_two(columns: Floats, start: int, centres: Floats) -> tuple[Lanes, Lanes, Lanes]:
+def nearest_two(
+    columns: Floats, start: int, centres: Floats, as_r: bool
+) -> tuple[Lanes, Lanes, Lanes]:
     """Each row's nearest centre, the earlier on a tie, and its two least squared distances."""
     label = repeat(0.0)
     least = second = following = repeat(np.inf)
     for c in range(len(centres)):
         distance = following
         if c % 2 == 0:
-            distance, following = distance_pair(columns, start, centres, c)
+            distance, following = distance_pair(columns, start, centres, c, as_r)
         nearer = less(distance, least)
         loser = where(nearer, least, distance)
         second = where(less(loser, second), loser, second)
@@ -47,7 +55,7 @@ def nearest_two(columns: Floats, start: int, centres: Floats) -> tuple[Lanes, La
 def find_nearest(columns: Floats, first: int, centres: Floats, labels: Ints, least: Floats) -> None:
     """Fill in the nearest centre of each row from `first` on, and its squared distance."""
     for place in range(0, len(labels), LANES):
-        label, distance, _ = nearest_two(columns, first + place, centres)
+        label, distance, _ = nearest_two(columns, first + place, centres, True)
         store(labels, place, label)
         store(least, place, distance)
 
@@ -57,7 +65,7 @@ def fill_distances(columns: Floats, start: int, count: int, centres: Floats, out
     """Set `out[c, i]` to the squared distance from row `start + i` to centre `c`."""
     for place in range(0, count, LANES):
         for c in range(0, len(centres), 2):
-            distance, following = distance_pair(columns, start + place, centres, c)
+            distance, following = distance_pair(columns, start + place, centres, c, True)
             store(out[c], place, distance)
             store(out[min(c + 1, len(centres) - 1)], place, following)
 

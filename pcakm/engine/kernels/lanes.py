@@ -1,4 +1,4 @@
-"""A number for each of 32 rows, read straight from a column of any length.
+"""A number for each of 16 or 32 rows, read straight from a column of any length.
 
 A plain number stands for the same value in every lane.
 """
@@ -8,13 +8,16 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import config, types
 from numba.core import cgutils
+from numba.core.codegen import get_host_cpu_features
 
 from pcakm.engine.arrays import Floats
 from pcakm.engine.kernels.vectors import INDEX, Vector, repeated, summed
 
-LANES = 32  # four AVX-512 registers: enough independent sums to keep the adders busy
+_FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+# Four registers' worth: fewer would leave the adders idle, and more would not fit.
+LANES = 32 if "+avx512f" in _FEATURES else 16
 Lanes = Floats
 Flags = int  # bit i says whether a comparison holds in lane i
 
@@ -29,10 +32,15 @@ def _before(builder: Any, count: Any) -> Any:
     return builder.icmp_signed("<", places, repeated(builder, count, LANES))
 
 
-def _masked(builder: Any, verb: str, vector: Any, result: Any, *arguments: Any) -> Any:
+def _intrinsic(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     kind = ir.FunctionType(result, [each.type for each in arguments])
-    name = f"llvm.masked.{verb}.v{LANES}{vector.element.intrinsic_name}.p0"
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}")
+    return builder.call(function, arguments)
+
+
+def _masked(builder: Any, verb: str, vector: Any, result: Any, *arguments: Any) -> Any:
+    name = f"masked.{verb}.v{LANES}{vector.element.intrinsic_name}.p0"
+    return _intrinsic(builder, name, result, *arguments)
 
 
 def _locate(builder: Any, array: Any, start: Any) -> tuple[Any, Any, Any, Any]:
@@ -86,9 +94,14 @@ def repeat(value: float) -> Lanes:
     return np.full(LANES, value)
 
 
-@_LANES.compiles_to(lambda builder, values, i: builder.extract_element(values, i), types.float64)
-def lane(values: Lanes, i: int) -> float:
-    return values[i]
+def _emit_plus_product(builder: Any, before: Any, x: Any, y: Any) -> Any:
+    return _intrinsic(builder, f"fmuladd.v{LANES}f64", x.type, x, y, before)
+
+
+@_LANES.compiles_to(_emit_plus_product)
+def plus_product(before: Lanes, x: Lanes, y: Lanes) -> Lanes:
+    """`before + x * y`, in one instruction and so with one rounding."""
+    return before + x * y
 
 
 def _comparison(symbol: str) -> Callable[..., Any]:

@@ -8,11 +8,24 @@ with no such move is also one that Lloyd's iteration keeps; the converse is fals
 import numpy as np
 
 from pcakm.engine.arrays import Floats, Labels
-from pcakm.engine.jit import kernel
+from pcakm.engine.jit import kernel, routine
 from pcakm.engine.kernels.distances import distance_pair
-from pcakm.engine.kernels.lanes import LANES, equal, first, lane, less, load, repeat, total, where
+from pcakm.engine.kernels.lanes import (
+    LANES,
+    Flags,
+    Lanes,
+    equal,
+    first,
+    less,
+    load,
+    repeat,
+    store,
+    total,
+    where,
+)
 from pcakm.k_means.kernels.lloyd import EMPTIED
 
+_BATCH = 32  # rows that are offered their moves together, whatever the processor
 _SURE = 1 - 1e-12  # a move must gain more than rounding could, or ties would cycle
 
 
@@ -25,26 +38,17 @@ def sweep(
     The rows may be any part of the table that `centres` and `masses` describe. The sum of squares
     is exact when nothing moves.
     """
-    k, width = centres.shape
+    width, rivals = centres.shape[1], np.empty(_BATCH, labels.dtype)
     squares, gain = repeat(0.0), 0.0
-    for start in range(0, len(labels), LANES):
-        label, weight = load(labels, start), load(weights, start)
-        own = own_mass = rival = following = repeat(0.0)
-        cheapest = repeat(np.inf)
-        for c in range(k):
-            distance = following
-            if c % 2 == 0:
-                distance, following = distance_pair(columns, start, centres, c)
-            inside = equal(label, float(c))
-            own, own_mass = where(inside, distance, own), where(inside, masses[c], own_mass)
-            joining = distance * (masses[c] / (masses[c] + weight))
-            cheaper = less(joining, cheapest) & ~inside
-            cheapest, rival = where(cheaper, joining, cheapest), where(cheaper, float(c), rival)
-        squares = squares + weight * own
-        tempted = less(0.0, weight) & less(cheapest * (own_mass - weight), own * own_mass)
+    for begin in range(0, len(labels), _BATCH):
+        tempted = 0
+        for start in range(begin, min(begin + _BATCH, len(labels)), LANES):
+            own, rival, flags = _offers(columns, weights, labels, start, centres, masses)
+            squares, tempted = squares + own, tempted | flags << (start - begin)
+            store(rivals, start - begin, rival)
         while tempted:  # each is checked afresh, since a move shifts two centres
-            i = np.uint64(start + first(tempted))
-            source, target = np.uint64(labels[i]), np.uint64(lane(rival, first(tempted)))
+            i = np.uint64(begin + first(tempted))
+            source, target = np.uint64(labels[i]), np.uint64(rivals[np.uint64(first(tempted))])
             tempted &= tempted - 1
             w = weights[i]
             left, joined = masses[source] - w, masses[target] + w
@@ -63,3 +67,24 @@ def sweep(
                 masses[source], masses[target], labels[i] = left, joined, target
                 gain += saved - spent
     return total(squares), gain
+
+
+@routine
+def _offers(
+    columns: Floats, weights: Floats, labels: Labels, start: int, centres: Floats, masses: Floats
+) -> tuple[Lanes, Lanes, Flags]:
+    """Rows' weighted squares, the cluster that each could join most cheaply, and which gain."""
+    label, weight = load(labels, start), load(weights, start)
+    own = own_mass = rival = following = repeat(0.0)
+    cheapest = repeat(np.inf)
+    for c in range(len(centres)):
+        distance = following
+        if c % 2 == 0:
+            distance, following = distance_pair(columns, start, centres, c, False)
+        inside = equal(label, c)
+        own, own_mass = where(inside, distance, own), where(inside, masses[c], own_mass)
+        joining = where(inside, np.inf, distance * (masses[c] / (masses[c] + weight)))
+        cheaper = less(joining, cheapest)
+        cheapest, rival = where(cheaper, joining, cheapest), where(cheaper, c, rival)
+    gaining = less(0.0, weight) & less(cheapest * (own_mass - weight), own * own_mass)
+    return weight * own, rival, gaining

@@ -25,7 +25,7 @@ def k_means_plus_plus(
         for start in range(0, rows, LANES):
             chance = load(weights, start)
             if c > 0:
-                chance = chance * nearest_two(columns, start, unseen)[1]
+                chance = chance * nearest_two(columns, start, unseen, False)[1]
             if c > max(given, 1):
                 before = load(odds, start)
                 chance = where(less(chance, before), chance, before)
