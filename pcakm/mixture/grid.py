@@ -79,11 +79,9 @@ class Grid:
 
     def within(self, code: str, k: int) -> list[Cell]:
         """The other cells whose models this one contains."""
-        return [
-            cell
-            for (other, fewer), cell in self.cells.items()
-            if fewer <= k and (other, fewer) != (code, k) and contains(code, other)
-        ]
+        codes = [other for other in self._families if contains(code, other)]
+        keys = ((other, fewer) for fewer in self._ks if fewer <= k for other in codes)
+        return [self.cells[key] for key in keys if key != (code, k)]
 
     def _fit_alone(self, family: Family) -> dict[int, Cell]:
         cells = {k: Cell(family, k) for k in self._fitted_ks}

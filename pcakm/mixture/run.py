@@ -24,7 +24,7 @@ from pcakm.mixture.kernels.expectation import (
 from pcakm.mixture.kernels.iteration import BEST, BEST_SUMS, FACTORS, SUMS, TRIAL, iterate
 from pcakm.mixture.kernels.lanes import LANES
 from pcakm.mixture.kernels.layout import CROSS, LEVEL, LOGLIK, MASS, MEAN, OWN, TAIL, VARIANCE, Form
-from pcakm.mixture.tiles import Tiles, aligned
+from pcakm.mixture.tiles import Seeding, Tiles, aligned
 
 FIRST_FREEDOM = 10.0  # midway, in ratio, between the tails of real tables and a Gaussian's
 _CALL_WORK = 2**21  # tiles times multiplications, about 10 ms: short calls leave room for Ctrl-C
@@ -73,23 +73,26 @@ class Run:
     @classmethod
     def from_labels(cls, tiles: Tiles, labels: Ints, k: int, family: Family) -> "Run":
         """A run that has made an M-step on `labels`, numbered from 0."""
-        return cls.from_shares(tiles, labels == np.arange(k)[:, None], family)
+        return cls.seeded(tiles, tiles.partitioning(labels, k), family)
 
     @classmethod
-    def from_shares(cls, tiles: Tiles, shares: Any, family: Family) -> "Run":
+    def from_shares(cls, tiles: Tiles, shares: Floats, family: Family) -> "Run":
         """A run that has made an M-step on `shares`, which has shape (k, rows)."""
-        k, width = len(shares), tiles.width
+        return cls.seeded(tiles, tiles.seeding(shares), family)
+
+    @classmethod
+    def seeded(cls, tiles: Tiles, seeding: Seeding, family: Family) -> "Run":
+        k, width = seeding.means.shape
         run = cls(family, k, width, tiles.levels)
         trial = run.trial
-        trial[:, OWN, MASS] = trial[:, LEVEL] = 1 / k
-        trial[:, MEAN, :width], trial[:, VARIANCE, :width] = tiles.rough_moments(shares)
-        run._points[SUMS, :, LEVEL] = _SOFTENING * tiles.mass / k
-        found = aligned(len(tiles.values), FINDINGS, k)
-        tiles.put(shares, found[:, SHARE])
+        trial[:, OWN, MASS] = 1 / k
+        trial[:, MEAN, :width], trial[:, VARIANCE, :width] = seeding.means, seeding.variances
+        if tiles.levels:
+            trial[:, LEVEL], run._points[SUMS, :, LEVEL] = 1.0, _SOFTENING * tiles.mass / k
         parts = run._parts(tiles)
         for part in parts:
             checkpoint()
-            run._call(tiles, part, GIVEN, int(part is parts[-1]), found=found[part])
+            run._call(tiles, part, GIVEN, int(part is parts[-1]), found=seeding.shares[part])
         return run
 
     def start_at(self, point: Floats) -> "Run":
@@ -202,7 +205,9 @@ class Run:
 
     def _parts(self, tiles: Tiles) -> list[slice]:
         size = max(1, _CALL_WORK // self.row_work)
-        return [slice(start, start + size) for start in range(0, len(tiles.values) or 1, size)]
+        if len(tiles.values) <= size:
+            return [slice(size)]
+        return [slice(start, start + size) for start in range(0, len(tiles.values), size)]
 
     def _call(
         self,

@@ -13,14 +13,14 @@ from pcakm.engine.rows import Block
 from pcakm.k_means.explore import explore
 from pcakm.mixture.family import Family
 from pcakm.mixture.run import Run
-from pcakm.mixture.tiles import Tiles
+from pcakm.mixture.tiles import Seeding, Tiles
 
 _ALIKE = 1.5  # standardising barely changes k-means where spreads are within this ratio
 _COLLINEAR = 1e-5  # a component with less of the first one's spread is rounding error
 _CLIPPED = 0.01  # of the rows at each end, so that no outlier gets a cluster of its own
 _POWER_STEPS, _SPLITS = 3, 3
 # Random starts go to latent classes, and to the models that are often fitted alone, while cheap.
-_CLASS_SCATTERS, _SCATTERS, _SCATTERED_CELLS = 12, 6, 2**18
+_CLASS_SCATTERS, _SCATTERS, _SMALL_CELLS = 12, 6, 2**18
 _USUAL_MODELS = ("VII", "EEI", "VVI", "EEE", "VVV")
 _SLICES = 32  # columns, the most skewed first: enough for the items of a questionnaire
 _SHARPNESS = 2.0  # a row one standard deviation from a cut gives 98% of itself to its own side
@@ -33,6 +33,7 @@ class Starts:
         self._tiles, self._seed, self._weights = tiles, seed, tiles.block.weights
         self._standard, self._spreads = _standardised(tiles)
         self._partitions = {1: [np.zeros(len(self._weights), np.int64)]}
+        self._ready: dict[tuple[str, int], list[Seeding]] = {}
 
     def runs(self, k: int, family: Family, below: Sequence[Run]) -> Iterator[Run]:
         """A model's starts, but for those from k-means.
@@ -44,14 +45,25 @@ class Starts:
             yield from (Run.from_shares(tiles, each, family) for each in self.splits(run, count))
         if below and code == "EEE":
             yield from (Run.from_shares(tiles, each, family) for each in self._slices(below[-1]))
-        count = _SCATTERS * (code in _USUAL_MODELS and k * tiles.values.size <= _SCATTERED_CELLS)
-        count = _CLASS_SCATTERS if tiles.levels else count
-        for labels in self._scatters(k, count) if count and k > 1 else []:
-            yield Run.from_labels(tiles, labels, k, family)
+        if k > 1 and (tiles.levels or (code in _USUAL_MODELS and self._is_small(k))):
+            yield from self._seeded("random", k, family, self._scatters(k))
 
     def partitioned(self, k: int, family: Family) -> list[Run]:
         """The starts from k-means, once `partition` has found them."""
-        return [Run.from_labels(self._tiles, each, k, family) for each in self._partitions[k]]
+        return self._seeded("k-means", k, family, self._partitions[k])
+
+    def _seeded(self, kind: str, k: int, family: Family, partitions: Iterable[Ints]) -> list[Run]:
+        """Runs from partitions that all models share, and that are kept ready if small."""
+        tiles = self._tiles
+        seedings = self._ready.get((kind, k)) or (
+            tiles.partitioning(each, k) for each in partitions
+        )
+        if self._is_small(k):
+            seedings = self._ready[kind, k] = list(seedings)
+        return [Run.seeded(tiles, each, family) for each in seedings]
+
+    def _is_small(self, k: int) -> bool:
+        return k * self._tiles.values.size <= _SMALL_CELLS
 
     def partition(self, ks: Iterable[int]) -> None:
         """Find the partitions by k-means for `ks`, which all models share."""
@@ -123,10 +135,10 @@ class Starts:
             tail = 0.5 + 0.5 * np.tanh(2 * _SHARPNESS * beyond)
             yield np.concatenate([shares * (1 - tail), tail[None]])
 
-    def _scatters(self, k: int, count: int) -> Iterator[Ints]:
+    def _scatters(self, k: int) -> Iterator[Ints]:
         """Partitions by the nearest of `k` random rows."""
         draws = np.random.default_rng([self._seed, k, 1])
-        for _ in range(count):
+        for _ in range(_CLASS_SCATTERS if self._tiles.levels else _SCATTERS):
             rows = draws.choice(len(self._weights), k, k > len(self._weights))
             yield nearest(self._standard, np.ascontiguousarray(self._standard[:, rows].T))[0]
 

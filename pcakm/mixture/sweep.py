@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -27,7 +27,7 @@ _NO_LOWER = 0.01  # a smaller shortfall in log-likelihood is one of convergence
 
 @dataclass(frozen=True)
 class MixtureFit:
-    """One model's outcome. Lower criteria are better, and those of a model left out are NaN."""
+    """One model's outcome. Lower criteria are better, and NaN if it has no fit to show."""
 
     k: int
     covariance: str
@@ -61,43 +61,53 @@ def sweep(
     model's best sound fit, or is left out.
     """
     grid = Grid(table, levels, ks, families, seed)
-
-    def scored(cell: Cell, run: Run | None) -> MixtureFit:
-        return _scored(grid, cell, run, Fault.NONE if run and run is cell.sound else cell.doubt)
-
-    ranked = partial(rank, criterion)
     cells = list(grid.cells.values())
-    fits = {cell: scored(cell, cell.best) for cell in cells}
-    sound = {c: scored(c, c.sound) if c.sound is not c.best else fits[c] for c in cells}
-    chosen = min(cells, key=lambda cell: min(ranked(sound[cell]), ranked(fits[cell])))
+    fits = {cell: _scored(grid, cell, cell.best) for cell in cells}
+    # What each model puts forward: its best sound fit, if it has one.
+    entries = {
+        cell: _scored(grid, cell, cell.sound) if cell.doubt and cell.sound else fits[cell]
+        for cell in cells
+    }
+    chosen = min(cells, key=lambda cell: rank(criterion, entries[cell]))
     if chosen.runs:
-        run = chosen.runs[-1]
-        if grid.ground.precision is FEW_ROWS and FEW_ROWS.is_met(run):
-            tight = run.restarted().advance(grid.tiles, _TIGHT, _TIGHT_PASSES)
-            run = tight if FEW_ROWS.is_met(tight) and not tight.fault else run
-        best = _scored(grid, chosen, run, Fault.NONE if chosen.sound else chosen.doubt)
+        best = fits[chosen] = _scored(grid, chosen, _tightened(grid, chosen.runs[-1]))
         for cell, fit in fits.items():
-            if fit.fault and ranked(fit)[2] < ranked(best)[2] and not best.fault:
-                fits[cell] = sound[cell] if cell.sound else scored(cell, None)
-        fits[chosen] = best
+            wins = getattr(fit, criterion) < getattr(best, criterion) and not best.fault
+            if fit.mixture and fit.fault and (wins or not fit.converged) and fit is not best:
+                blank = MixtureFit(
+                    fit.k, fit.covariance, fit.parameters, fit.fault, starts=fit.starts
+                )
+                fits[cell] = blank if entries[cell].fault else entries[cell]
     for (code, k), cell in grid.cells.items():
-        within = [fits[other] for other in grid.within(code, k) if fits[other].mixture]
-        lead, own = max(within, key=lambda fit: fit.loglik, default=fits[cell]), fits[cell]
-        if cell is not chosen and own.loglik < lead.loglik - _NO_LOWER:
-            n = _mass(cell.runs[0])
-            scores = _criteria(lead.loglik, own.parameters, n)
-            scores.update(starts=own.starts, converged=lead.converged)
-            fits[cell] = MixtureFit(k, own.covariance, own.parameters, Fault.NESTED, **scores)
-    found = [
-        _named(fits[grid.cells[family.code(grid.tiles.width), k]], family)
+        if cell.runs and cell is not chosen:
+            fits[cell] = _no_worse(
+                fits[cell], [fits[other] for other in grid.within(code, k)], cell
+            )
+    found = {
+        (family.covariance, k): _named(fits[grid.cells[family.code(grid.tiles.width), k]], family)
         for family in families
         for k in ks
-    ]
-    if not chosen.runs:
-        return None, found
-    return next(
-        f for f in found if (f.k, f.covariance) == (chosen.k, chosen.family.covariance)
-    ), found
+    }
+    return found[chosen.family.covariance, chosen.k] if chosen.runs else None, list(found.values())
+
+
+def _tightened(grid: Grid, run: Run) -> Run:
+    """The same fit with precise parameters, where passes are cheap."""
+    if grid.ground.precision is not FEW_ROWS or not FEW_ROWS.is_met(run):
+        return run
+    tight = run.restarted().advance(grid.tiles, _TIGHT, _TIGHT_PASSES)
+    fault = grid.ground.judge.fault
+    return tight if FEW_ROWS.is_met(tight) and fault(tight) == fault(run) else run
+
+
+def _no_worse(fit: MixtureFit, within: list[MixtureFit], cell: Cell) -> MixtureFit:
+    """The fit, unless one of a model `within` it is likelier, and so stands in for it."""
+    lead = max((each for each in within if each.mixture), key=attrgetter("loglik"), default=fit)
+    if not fit.loglik < lead.loglik - _NO_LOWER:
+        return fit
+    scores = _criteria(lead.loglik, fit.parameters, _mass(cell.runs[0]))
+    scores.update(starts=fit.starts, converged=lead.converged)
+    return MixtureFit(fit.k, fit.covariance, fit.parameters, Fault.NESTED, **scores)
 
 
 def rank(criterion: str, fit: MixtureFit) -> tuple[bool, bool, float]:
@@ -107,11 +117,11 @@ def rank(criterion: str, fit: MixtureFit) -> tuple[bool, bool, float]:
     return not fit.mixture, bool(fit.fault), value
 
 
-def _scored(grid: Grid, cell: Cell, run: Run | None, fault: Fault) -> MixtureFit:
+def _scored(grid: Grid, cell: Cell, run: Run | None) -> MixtureFit:
     tiles, k = grid.tiles, cell.k
     parameters = cell.family.parameters(k, tiles.width, tiles.levels)
     if not run:
-        fault = _table_fault(tiles, cell.family) or fault
+        fault = _table_fault(tiles, cell.family) or cell.doubt
         return MixtureFit(k, cell.family.covariance, parameters, fault, starts=len(cell.reached))
     sums, converged = run.sums[:, OWN], grid.ground.precision.is_met(run)
     n = _mass(run)
@@ -119,7 +129,7 @@ def _scored(grid: Grid, cell: Cell, run: Run | None, fault: Fault) -> MixtureFit
         k=k,
         covariance=cell.family.covariance,
         parameters=parameters,
-        fault=fault or (Fault.NONE if converged else Fault.UNCONVERGED),
+        fault=grid.ground.judge.fault(run) or (Fault.NONE if converged else Fault.UNCONVERGED),
         mixture=Mixture.of(run),
         **_criteria(run.loglik, parameters, n),
         icl=float(parameters * math.log(n) - 2 * sums[0, CLASSIFIED]),

@@ -1,10 +1,11 @@
 """A block's rows, laid out for the kernels."""
 
+import ctypes
 import math
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,12 +21,20 @@ _THREADED = 2**18  # BLAS keeps a smaller product on one thread, and so rounds i
 def aligned(*shape: int) -> Floats:
     """Room for lanes, placed so that no register's worth straddles two cache lines."""
     memory = np.empty(math.prod(shape) * LANES + 8)
-    skip = -memory.__array_interface__["data"][0] % 64 // 8
+    skip = -ctypes.addressof(ctypes.c_char.from_buffer(memory)) % 64 // 8
     return memory[skip : skip - 8].reshape(*shape, LANES)
 
 
 def _triangle(side: int) -> int:
     return side * (side + 1) // 2
+
+
+class Seeding(NamedTuple):
+    """The rows' shares from which any model can make its first M-step."""
+
+    shares: Floats  # (tiles, k, LANES)
+    means: Floats  # about which to sum
+    variances: Floats | float  # by which gaps are first filled
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,18 +85,32 @@ class Tiles:
         rows = tiled.swapaxes(0, 1).reshape(tiled.shape[1], -1)[:, : len(self.block)]
         return rows if self.order is None else rows[:, np.argsort(self.order)]
 
-    def rough_moments(self, shares: Any) -> tuple[Floats, Any]:
-        """Means to sum about, and variances for the first filling of gaps, given rows' `shares`."""
+    def seeding(self, shares: Any) -> Seeding:
+        """What it takes to start from the rows' `shares`, which have shape (k, rows)."""
+        tiled = aligned(len(self.values), len(shares))
+        self.put(shares, tiled)
         columns, masses = self.block.columns[: self.width], shares * self.block.weights + 1e-300
         with serial_blas() if masses.size * self.width > _THREADED else nullcontext():
             if self.order is None:
                 means = masses @ columns.T / masses.sum(axis=1, keepdims=True)
-                return means, 1.0 + np.square(means).max(initial=0)
+                return Seeding(tiled, means, self._any_variance)
             seen = ~np.isnan(columns)
             values = np.where(seen, columns, 0.0)
             means = masses @ values.T / (masses @ seen.T + 1e-320)
             squares = np.square(values - means.T @ shares) * seen @ self.block.weights
-        return means, np.where(squares > 0, squares, 1.0) / (seen @ self.block.weights + 1)
+        return Seeding(
+            tiled, means, np.where(squares > 0, squares, 1.0) / (seen @ self.block.weights + 1)
+        )
+
+    def partitioning(self, labels: Ints, k: int) -> Seeding:
+        """The same for `labels`, numbered from 0."""
+        return self.seeding(labels == np.arange(k)[:, None])
+
+    @cached_property
+    def _any_variance(self) -> float:
+        """Without gaps the first variances go unused, but must not look like a collapse."""
+        numbers = self.block.columns[: self.width]
+        return float(max(1.0, -numbers.min(initial=0), numbers.max(initial=0)) ** 2)
 
     def gaps(self, k: int, correlated: bool, tiles: slice) -> Gaps | None:
         """Where some tiles' numeric gaps are, with room for `k` components to fill them."""

@@ -67,7 +67,8 @@ def expect(
 ) -> None:
     """Add the tiles to `sums`. A tile's rows are numeric columns, category codes, then weights.
 
-    `found` has room for one tile, or for each unless the job is `FIT`.
+    `found` has room for one tile to `FIT`, and for each to `DESCRIBE`. If `GIVEN`, it holds only
+    each tile's shares, and is not changed.
     """
     k, width = len(factors), form.width
     correlated = form.orientation != IDENTITY
@@ -77,18 +78,20 @@ def expect(
     if gaps is not None:
         find_precisions(gaps, factors, width, correlated)
     for t in range(len(tiles)):
-        at = 0 if job == FIT else t * FINDINGS
+        at = 0 if job == FIT else t if job == GIVEN else t * FINDINGS
         if gaps is not None and correlated:
             find_places(gaps, t)
         if heavy and (t == 0 or gaps is not None):
             _tail_constants(tiles, t, width, freedom, work)
-        for c in range(k):
+        for c in range(0 if job == GIVEN and gaps is None else k):
             term = every(factors[c, OWN, MASS])
             if gaps is not None:
                 distance, correction = fill_gaps(gaps, tiles, t, factors, c, width, correlated)
                 term = term + correction
             else:
                 distance = _distance(tiles, t, factors, c, width, correlated, work)
+            if job == GIVEN:
+                continue
             distance = larger(0.0 - larger(0.0 - distance, -_FARTHEST), 0.0)
             if heavy:
                 ratio = log(1.0 + distance * tail)
@@ -103,8 +106,7 @@ def expect(
                     chance = chance + equal(codes, level) * factors[c, LEVEL, first + level]
                 first += levels[j]
             store(found, at + DISTANCE, c, distance - 2.0 * chance if job == DESCRIBE else distance)
-            if job != GIVEN:
-                store(found, at + SHARE, c, term + chance)
+            store(found, at + SHARE, c, term + chance)
         weights = load(tiles, t, width + len(levels))
         if job != GIVEN:
             _normalise(found, at, weights, sums)
@@ -161,9 +163,12 @@ def _normalise(found: Floats, at: int, weights: Lanes, sums: Floats) -> None:
     peak, total, spread = load(found, at + SHARE, 0), every(0.0), every(0.0)
     for c in range(1, k):
         peak = larger(load(found, at + SHARE, c), peak)
+    unclaimed = weights  # of equally likely components, the first takes the row
     for c in range(k):
         gap = load(found, at + SHARE, c) - peak
-        sums[c, OWN, MODAL] += dot(weights, equal(gap, 0.0))
+        claimed = unclaimed * equal(gap, 0.0)
+        sums[c, OWN, MODAL] += dot(claimed, 1.0)
+        unclaimed = unclaimed - claimed
         share = exp(gap)
         store(found, at + SHARE, c, share)
         total, spread = total + share, spread + share * gap

@@ -117,6 +117,13 @@ sensitivity <- function(model, blur) {
   })))
 }
 
+# The share of the rows whose likeliest component is a matter of rounding.
+undecided <- function(model, rows) {
+  if (!length(model)) return(0)
+  chances <- expect(rows, model)$probabilities
+  weighted.mean(rowSums(chances > apply(chances, 1, max) - 1e-9) > 1, rows$w)
+}
+
 # R's own fit: EM from R's k-means clusters. One that collapses, or may yet, is no rival; nor is
 # one that rests on few rows, or is narrower than the steps in which a column is recorded.
 rival_loglik <- function(rows, model, code) {
@@ -211,7 +218,8 @@ check_result <- function(given, ours) {
     compare("entropy", own[["entropy"]], size = 1),
     compare("classification", crossprod(members, placed) / colSums(members), size = 1),
     compare("criteria", tried, size = size(tried),
-            slack = sum(w) * vapply(ours$grid, sensitivity, 0, blur)),
+            slack = sum(w) * vapply(ours$grid, sensitivity, 0, blur) +
+              outer(vapply(ours$grid, undecided, 0, rows), colnames(tried) == "smallest")),
     if (given$chosen) {
       compare("lowest criterion", best, size = size(best), ours = ours[[given$criterion]])
     },
