@@ -119,10 +119,9 @@ class Held:
 
     def _finish(self, cell: Cell, run: Run) -> None:
         tolerance = self.precision.tolerance(run)
-        spells = MAX_PASSES // _RACE_PASSES
         # A cell's first fit has longer to converge, though spurious, as it may be the only one.
         patience = 0 if cell.best or cell.doubt in (Fault.HANDFUL, Fault.TIES) else _PATIENCE
-        for spell in turns(spells, "Converging") if self._is_costly(run) else range(spells):
+        for spell in range(MAX_PASSES // _RACE_PASSES):
             doubt = self.judge.fault(run.advance(self.tiles, tolerance, _RACE_PASSES))
             if (doubt and spell >= patience) or not run.wants(tolerance):
                 break

@@ -9,7 +9,15 @@ from typing import Any
 import numpy as np
 
 from pcakm.engine.arrays import Floats, Ints
-from pcakm.engine.threads import Item, Outcome, checkpoint, run_all, serial_blas, with_progress
+from pcakm.engine.threads import (
+    Item,
+    Outcome,
+    checkpoint,
+    run_all,
+    serial_blas,
+    turns,
+    with_progress,
+)
 from pcakm.mixture.family import TURNING, Family
 from pcakm.mixture.kernels import expectation, iteration, layout
 from pcakm.mixture.kernels.expectation import (
@@ -168,16 +176,18 @@ class Run:
         It also stops once the log-likelihood rises too slowly to reach `target`.
         """
         parts = self._parts(tiles)
+        if len(parts) > 1:
+            tasks = [parts[first::_TASKS] for first in range(min(_TASKS, len(parts)))]
+            for _ in turns(limit, "Steps of EM"):
+                if not self.wants(tolerance, target):
+                    break
+                self.take_step(sum(run_all(partial(self.expect, tiles), tasks, "Fitting")))
+            return self
         at_once = max(1, _CALL_WORK // (self.row_work * (len(tiles.values) + self.width)))
         while limit > 0 and self.wants(tolerance, target):
             checkpoint()
-            if len(parts) == 1:
-                self._call(tiles, parts[0], FIT, min(limit, at_once), tolerance, target)
-                limit -= at_once
-            else:
-                shares = [parts[first::_TASKS] for first in range(min(_TASKS, len(parts)))]
-                self.take_step(sum(run_all(partial(self.expect, tiles), shares, "Fitting")))
-                limit -= 1
+            self._call(tiles, parts[0], FIT, min(limit, at_once), tolerance, target)
+            limit -= at_once
         return self
 
     def expect(self, tiles: Tiles, parts: list[slice] | None = None) -> Floats:
