@@ -48,7 +48,9 @@ def _on_mixed(table):
     yield contest("`kmeans(categories=True)`, k = 5", name, ours, "kmodes, one start", theirs)
 
     ours, _ = timed(lambda: pcakm.pca(table, categories=True).scores, warm=True)
-    theirs, _ = timed(lambda: FAMD(5, random_state=0).fit_transform(table.assign(**numbers)))
+    theirs, _ = timed(
+        lambda: FAMD(n_components=5, random_state=0).fit_transform(table.assign(**numbers))
+    )
     yield contest("`pca(categories=True)`", name, ours, "prince", theirs)
     peers.send(table.assign(**{table.columns[n]: table.iloc[:, n].factorize()[0] for n in places}))
     code = (

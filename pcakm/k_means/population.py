@@ -13,7 +13,8 @@ _WORK = 2.5e7  # what an effort of one may spend: about 3 ms
 _BATCH_WORK = 1e9  # the most in one call, which cannot hear Ctrl-C
 _FEWEST_TRIALS = 32  # whatever they cost: with fewer, ten k-means++ starts often do better
 _HASTY_TRIALS = 9  # for an effort of zero, which is enough to start EM
-_SIZE = 7
+_SIZE = 7  # a larger population takes longer to agree, and finds no more
+_MANY = 30  # clusters; above this, the proven optima need twice the members and the work
 # A summary's fine differences are not the table's, so there variety counts for more than depth.
 _SUMMARY_SIZE, SUMMARY_TOLERANCE = 12, 1e-4
 
@@ -29,7 +30,8 @@ class Population:
     def __init__(self, points: Block, k: int, summary: bool, state: Ints) -> None:
         self._points, self._k, self._summary, self._state = points, k, summary, state
         width = len(points.columns)
-        size, self._tolerance = (_SUMMARY_SIZE, SUMMARY_TOLERANCE) if summary else (_SIZE, 0.0)
+        self._breadth, self._tolerance = 1 + (k > _MANY), SUMMARY_TOLERANCE if summary else 0.0
+        size = _SUMMARY_SIZE if summary else _SIZE * self._breadth
         self._members, self._costs = np.zeros((size, k, width)), np.full(size, np.inf)
         # Fitted to timings: distances, sums and Ward's merges, with the fixed cost of each.
         self._trial_work = (len(points) * (k + 4) + 10 * k**2) * (width + 12)
@@ -47,7 +49,7 @@ class Population:
             work, patience = 2 * effort * _WORK, int(max(effort, 1) ** 0.5 * (10 + self._k**2 / 6))
         else:
             # Six times the mean wait for the best optimum in the hardest of the small tables tried.
-            work, patience = effort**2 * _WORK, 40 + 4 * self._k**2
+            work, patience = self._breadth * effort**2 * _WORK, 40 + 4 * self._k**2
         allowed = max(_FEWEST_TRIALS, int(work / self._trial_work)) if effort else _HASTY_TRIALS
         self._breed(len(self._costs), allowed, patience)
 
