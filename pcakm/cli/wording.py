@@ -15,6 +15,7 @@ _ANY_PHRASE = "|".join(r"[ \n]".join(map(re.escape, each.split())) for each in _
 _REWORDED = re.compile(
     r"""(?P<quoted>(?<!\w)(?:'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"))"""
     rf"|(?P<phrase>{_ANY_PHRASE})"
+    r"|missing=\[(?P<codes>[-\d., ]+)\]"
     rf"|(?<![\w/-])(?:(?P<name>{_NAMES})=(?P<truth>True|False)?(?=(?P<value>[\w'\"-])?)"
     r"|(?P<bare>k_m(?:ax|in))\b)"
 )
@@ -29,6 +30,8 @@ def reworded(text: str, own: Collection[str] = ()) -> str:
     def as_option(found: re.Match[str]) -> str:
         if found["quoted"] or any(found[0] in each for each in own):
             return found[0]
+        if found["codes"]:
+            return " ".join(f"--missing {code}" for code in found["codes"].split(", "))
         if found["phrase"]:
             return _PHRASES[found[0].replace("\n", " ")]
         name = found["name"] or found["bare"]

@@ -1,5 +1,6 @@
 """Makes a table of the rows below a header, leaving out notes and refusing totals."""
 
+import math
 import re
 import warnings
 from collections.abc import Collection
@@ -14,10 +15,11 @@ from pcakm.table.numerals import is_word
 
 _TOTAL = re.compile(
     r"(?i)(((grand|sub) ?)?total[es]?|totaal|sum|summe|(ins)?gesamt|mean|average|median|итого|всего"
-    r"|전국|([합총소] ?)?계|合計|合计|总计|総数|総計|全国):?"
+    r"|all|overall|total \(.*\)|전 *[국체]|(.* )?[합총소] *계|계|合計|合计|总计|総数|総計|全国):?"
 )
 _TOTAL_ROWS = 6  # how far from the last row a total is looked for, besides in the first
 _FEWEST_ADDENDS = 4  # fewer numbers may add up to another by chance
+_TELLING_SUM = 100  # one exact sum of this size is no chance, though the other columns are rates
 
 
 def tidied(
@@ -116,13 +118,13 @@ def _refuse_totals(table: pd.DataFrame, lines: list[int], ends: np.ndarray, unit
         # Nearly every row is ruled out by a few others, without a pass over the table.
         others = np.fmax.reduce(np.delete(sizes, end, axis=0))
         large = np.compress(sizes[end] > np.fmax(others, 0), numeric).tolist()
-        if len(large) > 1 and (total := _as_sum(table, large, end)):
+        if large and (total := _as_sum(table, large, end)):
             raise _totals(f"{unit} {table.index[end]}", f"{total:g} is the sum of its column")
 
 
 def _as_sum(table: pd.DataFrame, places: list[int], end: int) -> float | None:
     """A sum in the row at `end`, if it has sums in half the columns where it is the largest."""
-    largest, sums = 0, []
+    largest, sums, exact = 0, [], False
     for place in places:
         values = table[place].to_numpy()
         total, others = values[end], values[1:] if end == 0 else values[:-1]
@@ -133,7 +135,8 @@ def _as_sum(table: pd.DataFrame, places: list[int], end: int) -> float | None:
             largest += 1
             if abs(others.sum() - total) <= 1e-3 * abs(total):  # the parts may be rounded
                 sums.append(total)
-    return sums[0] if len(sums) >= max(2, largest / 2) else None
+                exact |= total >= _TELLING_SUM and math.isclose(others.sum(), total)
+    return sums[0] if len(sums) >= max(2 - exact, largest / 2) else None
 
 
 def _totals(where: str, why: str) -> InputError:

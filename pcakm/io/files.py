@@ -12,7 +12,7 @@ import pandas as pd
 
 from pcakm.errors import InputError
 from pcakm.io import labelled, parquet
-from pcakm.io.contents import Contents, set_aside, undamaged
+from pcakm.io.contents import Contents, undamaged
 from pcakm.io.delimited import read_delimited
 from pcakm.io.rds import read_rds
 from pcakm.io.workbook import read_workbook
@@ -23,12 +23,6 @@ from pcakm.table.missing import Missing, MissingCodes
 _UNREAD = re.compile(
     r"\.(xlsb?|ods|numbers|rda|rdata|qs|fst|jmp|mat|arff|feather|arrow|h5|hdf5|pkl|npy|db|sqlite"
     r"|jsonl?|xml|html?|pdf|docx?|gz|bz2|xz|zst|zip|7z)"
-)
-_QUALTRICS = re.compile(
-    r"(start|end|recorded)date|status|ipaddress|progress|durationinseconds|finished|responseid"
-    r"|recipient(lastname|firstname|email)|external(data)?reference|distributionchannel"
-    r"|location(latitude|longitude|accuracy)|userlanguage|q(recaptcha|relevantid).*"
-    r"|.+(firstclick|lastclick|pagesubmit|clickcount)"
 )
 
 
@@ -94,7 +88,6 @@ def read_contents(path: PathLike, missing: Missing = (), **options: Any) -> Cont
     values = gaps.masked(contents.values)
     if values.index.name is None:
         values.index = pd.RangeIndex(1, len(values) + 1, name="row")
-    _set_aside_survey_metadata(values)
     return replace(contents, values=values)
 
 
@@ -110,14 +103,6 @@ def require(library: str, purpose: str, extra: str) -> None:
         raise InputError(
             f'{purpose} needs {library}. In a clone of pcakm, run: pip install ".[{extra}]"'
         )
-
-
-def _set_aside_survey_metadata(frame: pd.DataFrame) -> None:
-    """Qualtrics names its own columns alike in every format, but for the signs that SPSS bans."""
-    keys = {name: re.sub(r"[\W_]", "", str(name).lower()) for name in frame.columns.tolist()}
-    own = [name for name, key in keys.items() if _QUALTRICS.fullmatch(key)]
-    if len(own) >= 3 and {"responseid", "durationinseconds"} & set(keys.values()):
-        set_aside(frame, own, "survey metadata")
 
 
 # Each reader's parameters are the options that apply to its files. Other suffixes are text.

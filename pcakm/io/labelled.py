@@ -14,6 +14,7 @@ from pcakm.io.contents import Contents, set_aside
 from pcakm.table.missing import MissingCodes
 from pcakm.table.names import listed
 from pcakm.table.numerals import means_no_answer
+from pcakm.table.suspects import SCALE_POINTS
 
 Labels = Mapping[Any, str]
 
@@ -27,6 +28,7 @@ _OTHER_TIMES = re.compile(r"%-?t[bhmqwy].*|\w*(DATE|TIME|YY|MON|WKDAY|WEEK|QTR|8
 _RATING = re.compile(
     r"(?i).*(agree|satisf|likely|important|\b(very|never|always|low|high|poor|good|not at all)\b).*"
 )
+_UNLABELLED = 0.15  # of a category's codes may lack a label; a scale that skips some skips more
 
 
 def read_labelled(path: Path, missing: MissingCodes, codes: bool = False) -> Contents:
@@ -90,16 +92,13 @@ def _decoded(
         if not each and not (measure == "nominal" and telling):
             continue
         values = frame[name].dropna().unique().tolist()
-        labelled = each.keys() >= set(values)
         if measure == "nominal":
+            labelled = each.keys() >= set(values)
             category = labelled or (telling and all(value % 1 == 0 for value in values))
         else:
-            in_battery = len(each) > 2 and sharing[tuple(each.items())] > 1
-            # "scale" is also what a program writes for any number.
-            rating = measure == "scale" and any(map(_RATING.fullmatch, each.values()))
-            category = labelled and not (measure == "ordinal" or in_battery or rating)
+            category = measure != "ordinal" and _are_names(each, values, sharing, measure)
         if category:
-            levels = {code: each.get(code, f"{code:.0f}") for code in sorted({*each, *values})}
+            levels = {code: each.get(code, f"{code:.15g}") for code in sorted({*each, *values})}
             frame[name] = pd.Categorical(frame[name].map(levels), [*dict.fromkeys(levels.values())])
             categories.append(name)
         elif each:
@@ -108,7 +107,8 @@ def _decoded(
             unanswered |= {f"{code:g} = {each[code]}" for code in gaps}
             numbers.append(name)
     if numbers:
-        first = labels[numbers[0]]
+        given = labels[numbers[0]]
+        first = {code: given[code] for code in given if not means_no_answer(given[code])} or given
         ends = " to ".join(f"{code:g} = {first[code]}" for code in sorted({min(first), max(first)}))
         gone = f" Read as gaps: {listed(sorted(unanswered))}." if unanswered else ""
         warnings.warn(
@@ -123,6 +123,22 @@ def _decoded(
             stacklevel=2,
         )
     return frame
+
+
+def _are_names(
+    labels: Labels, values: list[float], sharing: Counter[Any], measure: str | None
+) -> bool:
+    """Whether the codes stand for names, such as regions or brands, rather than for ratings."""
+    answers = [code for code, label in labels.items() if not means_no_answer(label)]
+    if sum(value not in labels for value in values) > _UNLABELLED * len(values):
+        return False
+    items = sharing[tuple(labels.items())]
+    if any(map(_RATING.fullmatch, labels.values())):
+        # "scale" is also what a program writes for any number, so it counts only here.
+        in_battery = len(labels) > 2 and items > 1
+        return labels.keys() >= set(values) and not (measure == "scale" or in_battery)
+    # Two columns may be the regions of birth and of residence, and names have scattered codes.
+    return items < 3 or len(answers) < 3 or max(answers) - min(answers) >= SCALE_POINTS
 
 
 def _unanswered(labels: Labels, values: list[float]) -> list[float]:

@@ -19,7 +19,7 @@ Attributes = Mapping[str, Any]
 # The classes that are converted, or that leave a number a measurement.
 _KNOWN = {
     "factor", "Date", "POSIXct", "hms", "integer64", "haven_labelled", "labelled", "AsIs", "ts",
-    "difftime", "units", "numeric", "integer", "double", "matrix", "array", "table",
+    "difftime", "units", "numeric", "integer", "double", "matrix", "array", "table", "zoo",
 }  # fmt: skip
 
 

@@ -3,7 +3,7 @@
 import re
 import warnings
 import zipfile
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -140,14 +140,24 @@ def _data_sheet(sheets: dict[str, Any]) -> str:
         heads
     )
     first, fullest = tables[0], max(tables, key=numbers.__getitem__)
+    rivals = [title for title in tables[1:] if _describes(heads[first], heads[title])]
     if 1.5 * numbers[first] < numbers[fullest] and heads[first][0] != heads[fullest][0]:
+        rivals.append(fullest)
+    if rivals:
         raise InputError(
             f"The workbook has the sheets {listed(list(heads))}, and the data may be in {first!r} "
-            f"or {fullest!r}. Name one, as in sheet={fullest!r}."
+            f"or {rivals[0]!r}. Name one, as in sheet={rivals[0]!r}."
         )
     others = listed([title for title in heads if title != first])
     warnings.warn(f"Sheet {first!r} was read. To read {others}, give sheet=.", stacklevel=2)
     return first
+
+
+def _describes(codebook: list[Any], data: list[Any]) -> bool:
+    """Whether a column of one sheet lists most of the other's column names."""
+    names = {cell for cell in data[0] if isinstance(cell, str)}
+    found = (len(names.intersection(column)) for column in zip_longest(*codebook))
+    return max(found) > max(1, len(names) / 2)
 
 
 def _value(value: Any, number_format: str) -> Any:

@@ -9,14 +9,14 @@ from pcakm.engine.arrays import Floats
 from pcakm.errors import InputError
 from pcakm.table import formula
 from pcakm.table.names import cell
-from pcakm.table.numerals import TextCensus
+from pcakm.table.numerals import TextCensus, as_quantities
 from pcakm.table.roles import kind_of
 from pcakm.table.source import by_column, floats
 
 
 def as_doubles(frame: pd.DataFrame) -> Floats:
     """Every column, with NaN for gaps."""
-    _refuse_non_numeric(frame)
+    frame = _numeric(frame)
     return _writeable(by_column(floats(frame))) if frame.shape[1] else np.empty((0, len(frame)))
 
 
@@ -38,8 +38,8 @@ def evaluated(frame: pd.DataFrame, terms: dict[Hashable, str]) -> Floats:
     return values
 
 
-def _refuse_non_numeric(frame: pd.DataFrame) -> None:
-    """Raise for the first column that holds anything but numbers, truth values and gaps."""
+def _numeric(frame: pd.DataFrame) -> pd.DataFrame:
+    """The frame with numbers for quantities such as "5 mm". Other text and dates are refused."""
     for place, dtype in enumerate(frame.dtypes.tolist()):
         if dtype.kind in "iufb" or (kind := kind_of(dtype, frame, place)) == "number":
             continue
@@ -47,12 +47,17 @@ def _refuse_non_numeric(frame: pd.DataFrame) -> None:
         if column.isna().all() or pd.api.types.infer_dtype(column) == "boolean":
             continue
         if kind == "text":
+            if (values := as_quantities(column)) is not None:
+                frame = frame.copy(deep=False)
+                frame.isetitem(place, values)
+                continue
             TextCensus.of(column).refuse_numbers(column.name)
         first = cell(column, int(column.notna().to_numpy().argmax()))
         raise InputError(
             f"Column {column.name!r} holds {kind} values, such as {first}, not numbers. "
             "Recode it as numbers, or leave it out of columns=."
         )
+    return frame
 
 
 def _writeable(array: Floats) -> Floats:

@@ -1,8 +1,7 @@
 """The one grammar for text: which cells are numbers, quantities, codes, words and gaps.
 
-The file reader converts a column whose cells are all numbers in one unit. Any text column that
-reaches a fit, from a file or not, is refused if it is meant as numbers, since to leave it out
-would change the answer.
+A column whose cells are all numbers in one unit is converted, in a file or in a DataFrame. Any
+other text that is meant as numbers is refused, since to leave it out would change the answer.
 """
 
 import re
@@ -14,6 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pcakm.engine.arrays import Floats
 from pcakm.errors import InputError
 from pcakm.table.names import cell
 
@@ -42,8 +42,8 @@ _PLAIN = {
     for mark, other in _OTHER_MARK.items()
 }
 _EITHER = re.compile("|".join(number.pattern for number in _NUMBER.values()), re.ASCII)
-_CURRENCY = "[$€£¥₩₹]"
-_SYMBOL = rf"[%‰]|{_CURRENCY}|°[CF]?|[kcmµμn]?[mgl]"
+_CURRENCY = r"(?:(?:US|[RAC])?\$|[€£¥₩₹]|USD|EUR|GBP|CHF|INR|KRW|Rs\.?)"
+_SYMBOL = rf"[%‰]|{_CURRENCY}|°[CF]?|[kcmµμn]?[mgl]|lbs?|[원명세개건円元人歳岁]"
 _QUANTITY = re.compile(
     rf"(?:(?P<sign>[-+{_MINUS}]?)(?P<currency>{_CURRENCY})\s*)?(?P<number>(?a:{_EITHER.pattern}))"
     rf"(?:\s*(?P<symbol>{_SYMBOL})|\s+(?P<word>[^\W\d][^\s\d]*))?"
@@ -132,13 +132,27 @@ def as_number(numeral: str, mark: str) -> float | None:
     return int(text) if len(text) < 19 and text.lstrip("-+").isdigit() else float(text)
 
 
+def as_quantities(column: pd.Series) -> Floats | None:
+    """The values of text, if each cell is a gap or a number with a decimal point, in one unit."""
+    places, distinct = pd.factorize(column.map(str, na_action="ignore"))
+    values, units = np.full(len(distinct) + 1, np.nan), set()  # the last is for the gaps
+    for place, text in enumerate(map(str.strip, distinct.tolist())):
+        if text not in GAPS:
+            numeral, unit = _quantity(text) or ("", "")
+            if (value := as_number(numeral, ".")) is None:
+                return None
+            values[place] = value
+            units.add(unit)
+    return values[places] if len(units) < 2 else None
+
+
 @dataclass(frozen=True)
 class TextCensus:
     """What the cells of a text column look like. The censuses of a table's parts add up."""
 
     sorts: Counter[str] = field(default_factory=Counter)  # cells, by the sort that _sort gives
     units: Counter[str] = field(default_factory=Counter)  # numbers, by unit; "" for none
-    first: dict[str, str] = field(default_factory=dict)  # a cell of each sort and unit, to quote
+    first: dict[str, str] = field(default_factory=dict)  # a cell of each sort, marking and unit
     levels: frozenset[str] = frozenset()  # enough distinct cells to tell whether they are few
     words: frozenset[str] = frozenset()  # likewise
     widths: frozenset[int] = frozenset()  # of the cells that are all digits
@@ -172,7 +186,7 @@ class TextCensus:
             sorts["band"] += count * bool(sort != "digits" and _BAND.fullmatch(text))
             if unit is not None:
                 units[unit] += count
-            keys = [sort, "comma"] if unit == "" and "," in text else [sort]
+            keys = [sort] if unit is None else [sort, _marking(text)]
             if unit is not None and len(first) < 100:  # addresses have no end of "units"
                 keys.append(f"in {unit}")
             first |= {key: cell(column, place) for key in keys if key not in first}
@@ -194,16 +208,25 @@ class TextCensus:
             self.widths | other.widths,
         )
 
+    def are_numbers(self) -> bool:
+        """Whether only a unit, thousands marks or a way to write a gap made the column text.
+
+        Bare numerals were made text on purpose, and may be labels.
+        """
+        seen = self.first.keys()
+        decorated = any(self.units) or self.sorts["gap"] or seen & {"1,234", "1,234.5"}
+        # As in a file: 1,395 beside 870 has a thousands mark.
+        doubt = "1.234" in seen or ("1,234" in seen and "1" not in seen)
+        settled = not doubt or seen & {"1.5", "1,234.5"}
+        return bool(decorated and settled and self._meant_as_numbers() and not self._stray())
+
     def refuse_numbers(self, name: Hashable) -> None:
         """Raise if the column is meant as numbers, naming the cell that keeps it from being so."""
         if not self._meant_as_numbers():
             return
-        usual, *others = [f"in {unit}" for unit, _ in self.units.most_common()] or [""]
-        strays = ["word", "other code", "inexact", *others[::-1], "comma", "gap"]
-        if not self.sorts["number"]:
-            strays.insert(-2, "digit code")
-        if stray := next((key for key in strays if key in self.first), None):
-            like = f" such as {self.first[usual]}" if stray in others else ""
+        usual = next((f"in {unit}" for unit, _ in self.units.most_common(1)), "")
+        if stray := self._stray():
+            like = f" such as {self.first[usual]}" if stray.startswith("in ") else ""
             how = "is in another unit" if like else "cannot be read as one"
             cause = f"holds numbers{like}, but {self.first[stray]} {how}"
             cure = "Correct that cell, or name it in missing= if it marks a gap"
@@ -214,6 +237,13 @@ class TextCensus:
             f"Column {name!r} {cause}. {cure}; or, if these are labels, leave the column out of "
             "columns=."
         )
+
+    def _stray(self) -> str | None:
+        """The key in `first` of a cell that is unlike the others."""
+        rarer = [f"in {unit}" for unit, _ in self.units.most_common()[:0:-1]]
+        codes = [] if self.sorts["number"] else ["digit code"]
+        keys = ["word", "other code", "inexact", *rarer, *codes, "1,5"]
+        return next((key for key in keys if key in self.first), None)
 
     def _meant_as_numbers(self) -> bool:
         sorts, cells = self.sorts, self.sorts.total() - self.sorts["band"] - self.sorts["gap"]
@@ -269,6 +299,17 @@ def _sort(text: str) -> tuple[str, str | None]:
     if _OTHER_CODE.fullmatch(text):
         return "other code", None
     return "inexact" if _INEXACT.fullmatch(text) else "word", None
+
+
+def _marking(text: str) -> str:
+    """How a quantity is marked, as an example of its kind. 1,234 and 1.234 have two readings."""
+    numeral, _ = _quantity(text) or (text, "")
+    marks = decimal_marks(numeral)
+    if marks == [","]:
+        return "1,5"
+    if marks == ["."]:
+        return "1,234.5" if "," in numeral else "1.5"
+    return "1,234" if "," in numeral else "1.234" if "." in numeral else "1"
 
 
 def _is_digits(text: str) -> bool:

@@ -52,18 +52,16 @@ def read_table(
         roles[weighting.column] = "weights"
     apart = named_supplementary(head, selection)
     roles |= dict.fromkeys(apart, "supplementary")
-    encoding = asked_for(head, roles, selection).without(set(apart))
-    encoding = replace(encoding, missing=missing, answered=answered)
-    draft = _Draft(source, weighting, encoding, roles)
-
     choosing = not named and is_labelled(data) and not as_in_r
     declared = named_categories(head, selection)
-    draft.survey_first(
-        every_text=not named,
-        suspect=choosing,
-        declared=declared,
-        all_categories=selection.categories is True,
-    )
+    while True:  # twice, if some text proves to be numbers
+        encoding = asked_for(head, roles, selection).without(set(apart))
+        encoding = replace(encoding, missing=missing, answered=answered)
+        draft = _Draft(source, weighting, encoding, roles)
+        if not (quantities := draft.survey_first(not named, choosing, declared)):
+            break
+        roles |= dict.fromkeys(quantities, "number")
+    draft.refuse_numbers_in_text(all_categories=selection.categories is True)
     if choosing:
         draft.screen_numbers(keep_some=selection.categories is None or not draft.spare_categories)
     if not draft.encoding.variables and not named and selection.categories is not None:
@@ -154,9 +152,9 @@ class _Draft:
         return [name for name, role in roles if role in CATEGORY_ROLES and not is_identifier(name)]
 
     def survey_first(
-        self, every_text: bool, suspect: bool, declared: list[Hashable], all_categories: bool
-    ) -> None:
-        """Also refuse text that is meant as numbers, which would change the answer unnoticed."""
+        self, every_text: bool, suspect: bool, declared: list[Hashable]
+    ) -> list[Hashable]:
+        """Survey the table, and name the text columns that hold numbers, such as "5 mm"."""
         texts = [
             name
             for name in self.spare_categories
@@ -165,14 +163,18 @@ class _Draft:
             and (every_text or name in self.encoding.levels)
         ]
         self.found = survey(self.source, self.encoding, texts, suspect)
-        for name, census in self.found.texts.items():
-            # Such as 4, 6, 8 and "rotary": once all categories join in, nothing is left out.
-            if not (all_categories and 0 < len(self.found.levels.get(name, ())) <= _FEW_LEVELS):
-                census.refuse_numbers(name)
         if not self.found.rows:
             raise InputError(
                 "The table is empty: it has no rows. Check the filter or file it came from."
             )
+        return [name for name, census in self.found.texts.items() if census.are_numbers()]
+
+    def refuse_numbers_in_text(self, all_categories: bool) -> None:
+        """To leave out text that is meant as numbers would change the answer unnoticed."""
+        for name, census in self.found.texts.items():
+            # Such as 4, 6, 8 and "rotary": once all categories join in, nothing is left out.
+            if not (all_categories and 0 < len(self.found.levels.get(name, ())) <= _FEW_LEVELS):
+                census.refuse_numbers(name)
 
     def screen_numbers(self, keep_some: bool) -> None:
         """Drop the numbers that are no measurements, unless nothing else would be left."""

@@ -8,7 +8,13 @@ from pcakm.errors import InputError
 from pcakm.table.encoding import Encoding
 from pcakm.table.limits import MAX_LEVELS
 from pcakm.table.names import listed
-from pcakm.table.roles import FIRST_SERIAL, is_date, is_free_text, role_of_whole_numbers
+from pcakm.table.roles import (
+    FIRST_SERIAL,
+    is_date,
+    is_free_text,
+    ranks_among,
+    role_of_whole_numbers,
+)
 from pcakm.table.survey import Survey
 
 MOST_GAPS = 0.75  # of one column; with more, it says too little about most rows
@@ -28,6 +34,8 @@ def not_measured(encoding: Encoding, found: Survey) -> dict[Hashable, str]:
     for place in np.flatnonzero(suspects.low >= FIRST_SERIAL).tolist():
         if place in names and is_date(names[place]):
             reasons[names.pop(place)] = "date as a number"
+    for name in ranks_among([name for name, role in reasons.items() if role == "identifier"]):
+        del reasons[name]
     suspects.refuse_codes(names)
     return reasons
 

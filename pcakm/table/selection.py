@@ -39,8 +39,6 @@ def asked_for(head: pd.DataFrame, roles: dict[Hashable, str], selection: Selecti
     The categories' levels are not known yet.
     """
     columns, categories = selection.columns, selection.categories
-    if isinstance(categories, str) and categories.casefold() in ("true", "false"):
-        raise InputError(f"categories must be True, False or column names, not {categories!r}.")
     named = named_categories(head, selection)
     numeric = [name for name, role in roles.items() if role == "number" and name not in named]
     others = [
@@ -60,7 +58,8 @@ def asked_for(head: pd.DataFrame, roles: dict[Hashable, str], selection: Selecti
     if categories is not None:
         places, dtypes = find_columns(head.columns, list(own.values())), head.dtypes.tolist()
         kinds = zip(own.values(), (kind_of(dtypes[n], head, n) for n in places), strict=True)
-        named = [name for name, kind in kinds if kind in CATEGORY_ROLES] + named
+        texts = [name for name, kind in kinds if kind in CATEGORY_ROLES]
+        named = [name for name in texts if roles.get(name) != "number"] + named
     levels: dict[Hashable, tuple[str, ...]] = dict.fromkeys(named, ())
     numeric = [name for name in terms or own if own.get(name, name) not in levels]
     expressions = tuple(terms[name] for name in numeric) if terms and numeric else None
@@ -73,6 +72,8 @@ def asked_for(head: pd.DataFrame, roles: dict[Hashable, str], selection: Selecti
 def named_categories(head: pd.DataFrame, selection: Selection) -> list[Hashable]:
     """The columns that `categories=` names."""
     given = selection.categories
+    if isinstance(given, str) and given.casefold() in ("true", "false"):
+        raise InputError(f"categories must be True, False or column names, not {given!r}.")
     return [] if given is None or _is_flag(given) else _names(head, given)
 
 

@@ -46,7 +46,8 @@ def test_spss_says_which_columns_are_ordinal_and_which_codes_are_gaps(tmp_path):
         ("nominal", {1: "Coke", 2: "Pepsi"}, "category"),
         ("nominal", {}, "category"),
         ("ordinal", {1: "Coke", 2: "Pepsi", 3: "Fanta"}, "float64"),
-        ("unknown", {1: "Coke", 2: "Pepsi", 3: "Fanta"}, "float64"),
+        ("unknown", {1: "Coke", 2: "Pepsi", 3: "Fanta"}, "category"),
+        ("unknown", {1: "Never", 2: "Sometimes", 3: "Always"}, "float64"),
     ],
 )
 def test_spss_columns_that_share_their_labels(tmp_path, measure, labels, kind):
@@ -59,6 +60,28 @@ def test_spss_columns_that_share_their_labels(tmp_path, measure, labels, kind):
     found = pcakm.read(tmp_path / "t.sav")
     assert found.dtypes.map(str).tolist() == [kind, kind, "float64"]
     assert found.notna().all(axis=None)
+
+
+@pytest.mark.parametrize(
+    ("labels", "kind"),
+    [
+        ({1: "nie", 2: "selten", 3: "oft"}, "float64"),
+        ({11: "Seoul", 21: "Busan", 39: "Jeju"}, "category"),
+    ],
+)
+def test_three_columns_that_share_their_labels_are_ratings_if_the_codes_are(tmp_path, labels, kind):
+    table = pd.DataFrame({name: list(labels) for name in "abc"})
+    pyreadstat.write_dta(
+        table, tmp_path / "t.dta", variable_value_labels=dict.fromkeys("abc", labels)
+    )
+    assert set(pcakm.read(tmp_path / "t.dta").dtypes.map(str)) == {kind}
+
+
+def test_one_code_without_a_label_leaves_a_category(tmp_path):
+    labels = {"place": {code: f"Town {code}" for code in range(1, 12)}}
+    table = pd.DataFrame({"place": range(1, 13)})
+    pyreadstat.write_dta(table, tmp_path / "t.dta", variable_value_labels=labels)
+    assert pcakm.read(tmp_path / "t.dta")["place"].tolist()[-2:] == ["Town 11", "12"]
 
 
 def test_a_region_is_a_category_though_haven_declares_every_number_a_scale(tmp_path):

@@ -5,6 +5,7 @@ import re
 import zipfile
 
 import openpyxl
+import pandas as pd
 import pytest
 
 import pcakm
@@ -108,3 +109,12 @@ def test_merged_labels_and_titles_are_read(workbook):
 
     found = pcakm.read(workbook(merge, data=[["Title"], *DATA]))
     assert found["area"][:4].tolist() == ["a1", "a1", "a1", "a4"]
+
+
+def test_a_codebook_is_known_by_the_names_that_it_lists(tmp_path):
+    data = pd.DataFrame({"age": [30, 41], "income": [5, 7], "kids": [0, 2]})
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        data.describe().T.to_excel(book, sheet_name="Sheet1")
+        data.to_excel(book, sheet_name="Sheet2", index=False)
+    with pytest.raises(InputError, match="may be in 'Sheet1' or 'Sheet2'"):
+        pcakm.read(tmp_path / "t.xlsx")

@@ -4,6 +4,7 @@ import datetime
 import operator
 from functools import reduce
 
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
@@ -43,13 +44,35 @@ def through_a_file(tmp_path):
         (["-$3", "$1,200.50"], [-3, 1200.5]),
         (["₩1,23,456", "₩7"], [123456, 7]),
         (["1 year", *(f"{n} years" for n in range(2, 40))], [1, 2]),
-        (["05", "6.5"], [5, 6.5]),
-        (["\uff15", "\uff16\uff0e\uff15"], [5, 6.5]),
+        (["1,395", "870"], [1395, 870]),
+        (["1.5", "2", "?"], [1.5, 2]),
+        (["12,000원", "900원"], [12000, 900]),
+        (["USD 3.50", "USD 4"], [3.5, 4]),
     ],
 )
-def test_what_a_file_reads_as_numbers_a_dataframe_does_not_leave_out(through_a_file, cells, values):
-    assert through_a_file(cells)[:2].tolist() == values
-    assert f"stored as text, such as {cells[0]!r} at row 0" in verdict(pd.Series(cells))
+def test_a_dataframe_gives_the_numbers_that_its_file_would(through_a_file, cells, values):
+    read = through_a_file(cells)
+    assert read[:2].tolist() == values
+    table, expected = pd.DataFrame({"x": cells}), pcakm.kmeans(read, 2)
+    for given in table, dd.from_pandas(table, npartitions=2):
+        for columns in None, ["x"]:
+            fit = pcakm.kmeans(given, 2, columns=columns)
+            pd.testing.assert_frame_equal(fit.centers, expected.centers)
+    assert fit.predict(table).equals(expected.labels)
+    assert table["x"].tolist() == cells
+
+
+@pytest.mark.parametrize("cells", [["05", "6.5"], ["\uff15", "\uff16\uff0e\uff15"]])
+def test_bare_numerals_were_made_text_on_purpose_unless_in_a_file(through_a_file, cells):
+    assert through_a_file(cells).tolist() == [5, 6.5]
+    with pytest.raises(pcakm.InputError, match=f"stored as text, such as {cells[0]!r} at row 0"):
+        pcakm.kmeans(pd.DataFrame({"x": cells}), 2)
+
+
+@pytest.mark.parametrize("cells", [["1.200 €", "870 €"], ["1,5 mm", "2 mm"], ["1,234", "2,345"]])
+def test_a_dataframe_has_no_decimal_commas_to_guess(cells):
+    with pytest.raises(pcakm.InputError, match=repr(cells[0])):
+        pcakm.kmeans(pd.DataFrame({"x": cells, "y": [1.5, 2]}), 2)
 
 
 @pytest.mark.parametrize(
@@ -115,7 +138,11 @@ def test_objects_among_numbers_and_codes_for_gaps():
     assert "datetime.date(2024, 2, 1) at row 5" in verdict(column)
     column = pd.Series(["1.5", "n.d.", "2.5", "-"])
     assert "'n.d.' at row 1" in verdict(column)
-    assert "'-' at row 3" in verdict(column, missing=["n.d."])
+    assert TextCensus.of(column, ["n.d."]).are_numbers()
+
+
+def test_a_number_with_other_marks_is_named():
+    assert "but '1.200.000' at row 40" in verdict(pd.Series([*WHOLE, "1.200.000"]))
 
 
 def test_one_stray_cell_is_found_in_a_long_column():

@@ -23,6 +23,17 @@ def set_aside(table, **options):
         ("SGG_cd", DISTRICTS, "code"),
         ("zipCode", DISTRICTS.astype(float), "code"),
         ("시군구코드", DISTRICTS, "code"),
+        ("adm_cd2", DISTRICTS * 100_000, "code"),
+        ("cod_mun", DISTRICTS, "code"),
+        ("GEOID10", DISTRICTS, "code"),
+        ("school", NUMBERS % 9 + 1, "code"),
+        ("MEMBER_NO", RANDOM.choice(60_000, 150), "identifier"),
+        ("EmployeeNumber", RANDOM.choice(2_000, 150), "identifier"),
+        ("CLIENTNUM", 708_000_000 + RANDOM.choice(10**8, 150), "code"),
+        ("vp", NUMBERS.clip(2), "identifier"),
+        ("joined", 20_200_101 + NUMBERS % 28, "date as a number"),
+        ("Month", NUMBERS % 12 + 1, "month"),
+        ("kmeans_cluster", NUMBERS % 3, "earlier clusters"),
         ("Subject", NUMBERS // 3, "identifier"),
         ("vp", RANDOM.permutation(NUMBERS), "identifier"),
         ("vp", 1000 + RANDOM.choice(220, 150, replace=False), "identifier"),
@@ -55,10 +66,27 @@ def test_a_column_that_is_no_measurement(iris, name, values, role):
         ("Cd", RANDOM.integers(0, 40, 150)),
         ("lines_of_code", RANDOM.integers(0, 400, 150)),
         ("distance", RANDOM.random(150)),
+        ("age", NUMBERS),  # as in a life table
+        ("school", RANDOM.integers(6, 19, 150)),  # years of it
+        ("child_num", RANDOM.integers(0, 4, 150)),
+        ("amount_paid", RANDOM.integers(10_000, 99_999, 150)),
+        ("baseline_cd4", RANDOM.integers(50, 900, 150)),
+        ("debt", np.where(NUMBERS < 140, 0, NUMBERS * 1000)),
     ],
 )
 def test_a_measurement_is_kept(iris, name, values):
     assert name not in set_aside(iris.assign(**{name: values}))
+
+
+def test_several_columns_of_ranks_are_measurements(iris):
+    ranks = iris.iloc[:, :4].rank(method="first").assign(obs=NUMBERS)
+    assert set_aside(ranks) == {"obs": "identifier"}
+
+
+def test_qualtrics_columns_are_known_without_their_file(iris):
+    own = {"Duration (in seconds)": NUMBERS % 40 * 7, "LocationLatitude": RANDOM.random(150)}
+    found = set_aside(iris.assign(**own))
+    assert [name for name in found if found[name] == "survey metadata"] == list(own)
 
 
 def test_our_own_output_gives_the_same_clusters_again(iris):
@@ -81,8 +109,7 @@ def test_one_row_partitions_give_the_roles_of_the_whole():
 
 def ratings(code, rows):
     table = pd.DataFrame(np.random.default_rng(0).integers(1, 6, (200, 3)), columns=list("abc"))
-    table.loc[: rows - 1, "b"] = code
-    return table
+    return table.assign(b=np.where(table.index < rows, code, table["b"]))
 
 
 @pytest.mark.parametrize(
@@ -92,6 +119,9 @@ def ratings(code, rows):
         (ratings(999, 1), 999),
         (ratings(9, 12), 9),
         (ratings(-9, 12), -9),
+        (ratings(-1, 12), -1),
+        (ratings(66, 12), 66),
+        (ratings(-99.9, 3), -99.9),
         (ratings(-99, 3).mask(lambda table: table > 0, 100 * RANDOM.random((200, 3))), -99),
     ],
 )
@@ -105,6 +135,16 @@ def test_a_code_for_no_answer_is_an_error_until_it_is_declared(table, code):
     assert pcakm.kmeans(table, 2, columns=list("abc")).labels.notna().all()
 
 
-@pytest.mark.parametrize("values", [range(1, 10), range(60, 100), [-1, 1], [-1, 0, 1], [0, 99]])
+def test_all_the_codes_of_a_column_are_named_at_once():
+    table = ratings(99, 12)
+    table.loc[:3, "b"] = 98
+    with pytest.raises(pcakm.InputError, match=r"98 and 99 in 12 .*missing=\[98, 99\];"):
+        pcakm.kmeans(table, 2)
+
+
+@pytest.mark.parametrize(
+    "values",
+    [range(1, 10), range(60, 100), [-1, 1], [-1, 0, 1], [0, 99], range(-2, 6), [-2, -1, 1, 2]],
+)
 def test_such_numbers_are_values_where_they_fit_in(iris, values):
     assert "x" not in set_aside(iris.assign(x=np.resize(list(values), 150)))
