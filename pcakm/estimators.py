@@ -54,7 +54,7 @@ class _Clusterer(base.ClusterMixin, base.BaseEstimator):
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31)
         self.result_ = self._fit(rows, seed=seed, **_weighting(weights))
-        self.labels_ = self.result_.labels.to_numpy(np.int64) - 1
+        self.labels_ = self.result_.labels.to_numpy(np.int64, na_value=0) - 1
         self.n_clusters_, self.inertia_ = self.result_.k, self.result_.wcss
         centres = self.result_.centers.reindex(columns=range(rows.shape[1])).to_numpy()
         # A constant column is constant only over the rows that have weight.
@@ -64,7 +64,7 @@ class _Clusterer(base.ClusterMixin, base.BaseEstimator):
 
     def predict(self, X: Any) -> Ints:  # noqa: N803
         rows = _new_rows(self, X)
-        return self.result_.predict(rows).to_numpy(np.int64) - 1
+        return self.result_.predict(rows).to_numpy(np.int64, na_value=0) - 1
 
     def _fit(self, rows: Floats, **options: Any) -> Any:
         raise NotImplementedError
@@ -89,7 +89,7 @@ class KMeans(_Clusterer):
 
 
 class SubspaceSearch(_Clusterer):
-    """`pcakm.search` as an estimator. It finds `n_clusters_` itself.
+    """`pcakm.search` as an estimator. It finds `n_clusters_` itself, and labels outliers -1.
 
     In R: `prcomp` and a loop over `kmeans`.
 
@@ -102,13 +102,16 @@ class SubspaceSearch(_Clusterer):
         self,
         threshold: float = 0.8,
         *,
+        k_min: int = 1,
         k_max: int = 10,
+        method: str = "auto",
         measure: str = "local",
         elbow: str = DEFAULT_ELBOW,
-        scale: bool = True,
+        scale: bool | None = None,
         random_state: Any = 0,
     ) -> None:
-        self.threshold, self.k_max, self.measure = threshold, k_max, measure
+        self.threshold, self.k_min, self.k_max = threshold, k_min, k_max
+        self.method, self.measure = method, measure
         self.elbow, self.scale, self.random_state = elbow, scale, random_state
 
     def _fit(self, rows: Floats, **options: Any) -> Clustering:

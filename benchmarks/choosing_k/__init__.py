@@ -1,1 +1,1 @@
-"""How often each rule finds the known number of groups."""
+"""How well the default search finds the groups of real and generated tables."""

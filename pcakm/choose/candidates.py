@@ -1,4 +1,4 @@
-"""For each k, the best mixture that a few k-means starts lead to."""
+"""The mixtures that a few starts for each k lead to."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -24,7 +24,6 @@ CLASSES = Family("VVI", FREEDOM, shrinkage=10.0)  # latent classes, for a table 
 APART = 0.08  # the overlap of two equal bells that are about 3.5 standard deviations apart
 DIP = 3.0  # standard errors, which chance seldom reaches in ten candidates
 WINDOW = 0.15  # of the way between two means: half a standard deviation where groups touch
-_PULLED_IN = 0.98  # for the starts, rows beyond this quantile of distance are moved in to it
 _TOLERANCE, _PASSES = 0.015, 40  # EM stops at a gain of about 0.0002 for each row
 
 
@@ -70,8 +69,7 @@ class Candidate:
         """
         if self.tiles.levels or self.k == 1:
             return 0.0
-        pair, block = list(divmod(int(self._common.argmax()), self.k)), self.tiles.block
-        mixture = Mixture.of(self.run)
+        pair, block, mixture = self._closest, self.tiles.block, Mixture.of(self.run)
         start, step = mixture.means[pair[0]], np.diff(mixture.means[pair], axis=0)[0]
         slopes = np.linalg.solve(mixture.covariances[pair].sum(axis=0), step)
         line = (slopes @ block.columns - slopes @ start) / max(slopes @ step, 1e-300)
@@ -86,52 +84,69 @@ class Candidate:
         """Whether the groups hardly overlap, or have a valley between them."""
         return self.overlap < APART or self.dip > DIP
 
+    def merged(self) -> Ints:
+        """Labels for one group fewer, in which the two that overlap most are one."""
+        kept, gone = sorted(self._closest)
+        return np.where(self.labels == gone, kept, self.labels - (self.labels > gone))
+
+    def split(self, view: Floats) -> Ints:
+        """Labels for one group more, in which the most spread out in `view` is cut across."""
+        rows = [np.flatnonzero(self.labels == group) for group in range(self.k)]
+        centred = [view[:, own] - view[:, own].mean(axis=1, keepdims=True) for own in rows]
+        variances, axes = np.linalg.eigh([each @ each.T / each.shape[1] for each in centred])
+        sizes = np.array([len(own) for own in rows])
+        widest, labels = (variances[:, -1] * (sizes >= 2 * LEAST_ROWS)).argmax(), self.labels.copy()
+        labels[rows[widest][axes[widest, :, -1] @ centred[widest] > 0]] = self.k
+        return labels
+
+    @property
+    def _closest(self) -> list[int]:
+        return list(divmod(int(self._common.argmax()), self.k))
+
     @cached_property
     def _common(self) -> Floats:
         weighted = self.shares * self.tiles.block.weights
         common = weighted @ self.shares.T / weighted.sum(axis=1)
-        np.fill_diagonal(common, 0.0)
+        np.fill_diagonal(common, -1.0 if self.k > 1 else 0.0)
         return common
 
 
 def fit(tiles: Tiles, labels: Ints, k: int, family: Family) -> Candidate | None:
     """EM from `labels`; None if a group collapses or is left with too few rows."""
-    return best_fit(tiles, [labels], k, family)
+    run = Run.from_labels(tiles, labels, k, family).advance(tiles, _TOLERANCE, _PASSES)
+    if run.fault:
+        return None
+    # Restarted, it describes its best point and not the next one.
+    found = Candidate(tiles, run, run.restarted().describe(tiles)[0])
+    return found if k == 1 or np.bincount(found.labels, minlength=k).min() >= LEAST_ROWS else None
 
 
-def best_fit(tiles: Tiles, starts: list[Ints], k: int, family: Family) -> Candidate | None:
-    """The likeliest sound fit from any of `starts`."""
-    runs = [Run.from_labels(tiles, labels, k, family) for labels in starts]
-    runs = [run.advance(tiles, _TOLERANCE, _PASSES) for run in runs]
-    for run in sorted((run for run in runs if not run.fault), key=lambda run: -run.loglik):
-        # Restarted, it describes its best point and not the next one.
-        found = Candidate(tiles, run, run.restarted().describe(tiles)[0])
-        if k == 1 or np.bincount(found.labels, minlength=k).min() >= LEAST_ROWS:
-            return found
-    return None
+def sweep(tiles: Tiles, views: list[Floats], k_max: int, family: Family) -> list[Candidate]:
+    """All the sound fits, in order of k; none unless one group can be fitted.
 
-
-def sweep(tiles: Tiles, views: list[Floats], k_max: int, family: Family) -> dict[int, Candidate]:
-    """A candidate for each k that has one. k-means in each of `views` gives a start."""
+    k-means in each of `views` gives a start, and so do the likeliest fits of k - 1 and k + 1.
+    """
     weights = tiles.block.weights
     k_max = max(1, min(k_max, len(weights) // LEAST_ROWS))
-    blocks = [Block(_pulled_in(view), weights) for view in views]
+    blocks = [Block(np.ascontiguousarray(view), weights) for view in views]
     explorers = [Explorer(block, k_max, seed=0) for block in blocks]
 
-    def from_k_means(k: int) -> Candidate | None:
+    def from_k_means(k: int) -> list[Candidate | None]:
         starts = [
             nearest(block.columns, explorer.candidates(k, effort=0)[0])[0]
             for block, explorer in zip(blocks[:k], explorers, strict=False)
         ]
-        return best_fit(tiles, starts, k, family)
+        return [fit(tiles, labels, k, family) for labels in starts]
 
-    ks = range(k_max, 0, -1)
+    def likeliest(k: int) -> Candidate | None:
+        return max(filter(None, found[k]), key=lambda each: each.loglik, default=None)
+
+    ks = range(k_max, 0, -1)  # the slowest go first, so that the threads finish together
     found = dict(zip(ks, run_all(from_k_means, ks, "Fitting"), strict=True))
-    return {k: candidate for k, candidate in sorted(found.items()) if candidate}
-
-
-def _pulled_in(columns: Floats) -> Floats:
-    """k-means would spend clusters on a few far rows."""
-    radii = np.sqrt(np.einsum("ji,ji->i", columns, columns))
-    limit = np.sort(radii)[int(_PULLED_IN * (len(radii) - 1))]
-    return columns * np.minimum(1, (limit or radii.max()) / np.maximum(radii, 1e-300))
+    for k in range(2, k_max + 1):
+        if fewer := likeliest(k - 1):
+            found[k].append(fit(tiles, fewer.split(views[0]), k, family))
+    for k in range(k_max - 1, 1, -1):
+        if more := likeliest(k + 1):
+            found[k].append(fit(tiles, more.merged(), k, family))
+    return [each for k in reversed(ks) for each in found[k] if each] if likeliest(1) else []

@@ -9,7 +9,7 @@ from statistics import NormalDist
 import numpy as np
 
 from pcakm.choose.candidates import APART, DIP, FREEDOM, PROPORTIONAL, Candidate, fit
-from pcakm.engine.arrays import Floats
+from pcakm.engine.arrays import Floats, Ints
 from pcakm.engine.rows import Block
 from pcakm.engine.space import Space
 from pcakm.mixture.family import Family
@@ -20,6 +20,7 @@ from pcakm.mixture.tiles import Tiles
 WEAK_PRICE, CLEAR_PRICE = 1.7, 2.5
 DOUBT = 0.25  # and this share of its entropy, which is high when one flat cloud is cut
 KEPT = 0.1  # the share of its gain that weak evidence must keep once the variables are normal
+CHANCE = 0.1  # beyond what chance brings there, for each parameter and each dimension searched
 _QUANTILES = 4096  # of the normal, between which its scores are interpolated
 
 
@@ -37,20 +38,25 @@ class Contest:
 
     tiles: Tiles
     family: Family
-    starts: dict[int, Candidate]
-    fits: dict[int, Candidate | None] = field(default_factory=dict)  # those made so far
+    starts: dict[int, Ints]  # labels, by k
+    _fits: dict[int, Candidate | None] = field(default_factory=dict)  # those made so far
 
     def fitted(self, k: int) -> Candidate | None:
-        """The cloud, or a mixture that starts from the candidate's groups."""
-        if k not in self.fits:
+        """The cloud, or the mixture of `k` groups."""
+        if k not in self._fits:
             family = self.family if k > 1 else replace(self.family, freedom=None)
-            self.fits[k] = fit(self.tiles, self.starts[k].labels, k, family)
-        return self.fits[k]
+            self._fits[k] = fit(self.tiles, self.starts[k], k, family)
+        return self._fits[k]
 
     def gain(self, k: int) -> float:
         """In log-likelihood."""
         mixture, cloud = self.fitted(k), self.fitted(1)
         return mixture.loglik - cloud.loglik if mixture and cloud else -math.inf
+
+    def parameters(self, k: int) -> int:
+        """Beyond those of one group."""
+        shape = self.tiles.width, self.tiles.levels
+        return self.family.parameters(k, *shape) - self.family.parameters(1, *shape)
 
 
 @dataclass(frozen=True)
@@ -64,14 +70,25 @@ class CloudTest:
 
     @cached_property
     def plain(self) -> Contest:
-        contest = self._contest(self._numbers, FREEDOM)
-        if not self.levels:  # the candidates are these very fits
-            contest.fits.update({k: each for k, each in self.starts.items() if k > 1})
-        return contest
+        return self._contest(self._numbers, FREEDOM)
 
     @cached_property
     def normal(self) -> Contest:
         return self._contest(normal_scores(self._numbers, self.points.weights), math.inf)
+
+    @cached_property
+    def plane(self) -> Contest:
+        """Two Gaussian groups in the first two components, from a cut across the first."""
+        scores = self.plain.tiles.block.leading(min(2, self.space.width))
+        sides = (scores.columns[0] > 0).astype(np.int64)
+        family = replace(PROPORTIONAL, freedom=math.inf)
+        return Contest(Tiles(scores), family, {1: 0 * sides, 2: sides})
+
+    def halves(self) -> bool:
+        """Whether the plane shows two groups. Few rows can pay for its few parameters."""
+        if self.levels or not (mixture := self.plane.fitted(2)):
+            return False
+        return self.plane.gain(2) > max(WEAK_PRICE * self.plane.parameters(2), mixture.entropy)
 
     def clear(self, k: int) -> bool:
         """Whether the groups lie apart, and BIC prefers them to one.
@@ -79,21 +96,24 @@ class CloudTest:
         A valley is no matter of tails, so then one group with the mixture's own tails is the rival.
         """
         start = self.starts[k]
-        price = max(CLEAR_PRICE, math.log(len(self.points)) / 2) * self._parameters(k)
+        price = max(CLEAR_PRICE, math.log(start.tiles.mass) / 2) * self.plain.parameters(k)
         if start.loglik - self.starts[1].loglik > price and start.dip > DIP:
             return True
         mixture = self.plain.fitted(k) if start.overlap < APART else None
         return mixture is not None and mixture.overlap < APART and self.plain.gain(k) > price
 
+    def weak(self, k: int) -> bool:
+        """Whether groups that overlap are more than a flat top, or the variables' skewness."""
+        if k not in self.starts or not (mixture := self.plain.fitted(k)):
+            return False
+        gain, parameters = self.plain.gain(k), self.plain.parameters(k)
+        pays = gain > WEAK_PRICE * parameters + DOUBT * mixture.entropy
+        return pays and self.normal.gain(k) >= KEPT * gain + CHANCE * self.space.width * parameters
+
     def support(self, k: int) -> Support:
-        """Groups that overlap must be more than a flat top, or the skewness of each variable."""
-        if k == 1 or k not in self.starts or not (mixture := self.plain.fitted(k)):
+        if k == 1:
             return Support.NONE
-        if self.clear(k):
-            return Support.CLEAR
-        gain = self.plain.gain(k)
-        pays = gain > WEAK_PRICE * self._parameters(k) + DOUBT * mixture.entropy
-        return Support.WEAK if pays and self.normal.gain(k) >= KEPT * gain else Support.NONE
+        return Support.CLEAR if self.clear(k) else Support.WEAK if self.weak(k) else Support.NONE
 
     @property
     def _numbers(self) -> Floats:
@@ -102,15 +122,8 @@ class CloudTest:
     def _contest(self, numbers: Floats, freedom: float) -> Contest:
         scores = self.space.project(numbers) if len(numbers) else numbers
         block = Block(np.vstack([scores, self.points.columns[len(numbers) :]]), self.points.weights)
-        return Contest(
-            Tiles(block, self.levels), replace(PROPORTIONAL, freedom=freedom), self.starts
-        )
-
-    def _parameters(self, k: int) -> int:
-        """Beyond those of one group."""
-        tiles = self.plain.tiles
-        more, fewer = (PROPORTIONAL.parameters(each, tiles.width, tiles.levels) for each in (k, 1))
-        return more - fewer
+        starts = {k: each.labels for k, each in self.starts.items()}
+        return Contest(Tiles(block, self.levels), replace(PROPORTIONAL, freedom=freedom), starts)
 
 
 def normal_scores(columns: Floats, weights: Floats) -> Floats:

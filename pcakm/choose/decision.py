@@ -11,6 +11,7 @@ from pcakm.choose.cloud import Support
 from pcakm.choose.criteria import calinski_harabasz, gap_k, gap_statistic, mean_silhouettes
 from pcakm.choose.curve import WHOLE, Curve, FittedCurve
 from pcakm.choose.elbow import curvature, peak_k
+from pcakm.choose.groups import CLOSE
 from pcakm.engine.arrays import Floats, Ints
 
 # Each rule maps a curve and a seed to a k, or to a score for each k.
@@ -30,8 +31,6 @@ METHODS = ("auto", "kmeans", "mixture")
 SAME = 0.98
 SAME_IF_MET = 0.9  # the paper's own answer, which meets the threshold, has the benefit of the doubt
 WHOLE_GROUP = 0.8  # and the share of each group, so that no small one is lost
-CLOSE = 3.0  # a score this near the best has a twentieth of its posterior odds, or more
-LOSS = 0.05  # with method="kmeans", what a space may misplace beyond the best one
 
 
 class Method(enum.StrEnum):

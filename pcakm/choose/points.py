@@ -11,9 +11,9 @@ from pcakm.engine.rows import Block, stack
 
 ROWS = 1200  # enough to show a group of one row in a hundred, in a few milliseconds
 REMOTE_ROWS = 60  # enough for several far groups, and too few to sway the others
+TIED = 0.75  # a variable with fewer distinct values than this share of the rows is discrete
 _HEAP, _FEWEST_HEAPS = 8, 5  # a heap holds this many times the rows of the typical level
 _CELLS_PER_ROW = 10  # a grid of values with no more cells than this is bound to repeat its rows
-_SAME = 1e-6  # of a column's range; values that are closer differ only by rounding
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Points:
     rows: Floats  # as they are
     filled: Floats  # with numeric gaps filled from similar rows
     smooth: Floats  # and with discrete values spread over their rounding intervals
-    weights: Floats  # they average 1
+    weights: Floats  # they add up to Kish's effective number of rows
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -49,15 +49,15 @@ def draw_points(table: Observed) -> Points:
     drawn, width = _drawn(table.sample, ROWS), table.width
     if table.remote:
         drawn = stack([drawn, _drawn(table.remote, REMOTE_ROWS)])
-    rows, filled = drawn.columns, drawn.columns.copy()
+    rows, filled, weights = drawn.columns, drawn.columns.copy(), drawn.weights
     if np.isnan(rows[:width]).any():
         _hot_deck(filled[:width], table.features(rows)[:width])
     smooth, rng = filled.copy(), np.random.default_rng(0)
     if 0 < width <= WIDE:  # the steps of more variables than that blur each other
         counts = _level_counts(filled[:width])
-        for column in np.flatnonzero((counts > 1) & (counts <= len(drawn) / 2)):
+        for column in np.flatnonzero((counts > 1) & (counts <= TIED * len(drawn))):
             smooth[column] += _blur(filled[column], rng)
-    return Points(rows, filled, smooth, drawn.weights)
+    return Points(rows, filled, smooth, weights * (weights.sum() / (weights @ weights)))
 
 
 def _drawn(sample: Block, most: int) -> Block:
@@ -73,10 +73,10 @@ def _drawn(sample: Block, most: int) -> Block:
 def _observations(sample: Block) -> Floats:
     """How many independent observations each row is worth.
 
-    That is its weight, unless most rows repeat though the table has room for them to differ, as
-    with survey weights. Every row would then be a peak, so each counts once.
+    That is its weight, unless three rows in four repeat though the table has room for them to
+    differ, as with survey weights. Every row would then be a peak, so each counts once.
     """
-    typical = np.median(sample.weights)
+    typical = np.sort(sample.weights)[len(sample) // 4]
     if typical == 1 or len(sample) > 2 * ROWS:
         return sample.weights / typical
     cells = np.log(_level_counts(np.nan_to_num(sample.columns))).sum()
@@ -101,17 +101,14 @@ def _hot_deck(columns: Floats, complete: Floats) -> None:
         if len(donors):
             nearest = donors[distances[wanting][:, donors].argmin(axis=1)]
             columns[column, takers[wanting]] = columns[column, nearest]
+            # The value now counts as the row's own, so that its other gaps are filled to match.
+            distances[wanting] += np.square(standard[column] - standard[column, nearest, None])
         else:
             columns[column] = complete[column]
 
 
-def _rises(ordered: Floats) -> np.ndarray:
-    """Where sorted values step up to another level, along the last axis."""
-    return np.diff(ordered) > _SAME * (ordered[..., -1:] - ordered[..., :1])
-
-
 def _level_counts(columns: Floats) -> Ints:
-    return 1 + _rises(np.sort(columns)).sum(axis=1)
+    return 1 + (np.diff(np.sort(columns)) > 0).sum(axis=1)
 
 
 def _blur(column: Floats, rng: np.random.Generator) -> Floats:
@@ -120,10 +117,8 @@ def _blur(column: Floats, rng: np.random.Generator) -> Floats:
     Where most values are rounded and a few are not, as in reported heights, each heap is spread
     halfway to the next heaps.
     """
-    ordered = np.sort(column)
-    levels = ordered[np.append(True, _rises(ordered))]
-    level = np.searchsorted(levels, column, side="right") - 1
-    steps, counts = _steps(levels), np.bincount(level)
+    levels, level, counts = np.unique(column, return_inverse=True, return_counts=True)
+    steps = _steps(levels)
     heaps = counts >= _HEAP * np.median(counts)
     if heaps.sum() >= _FEWEST_HEAPS:
         steps[:, heaps] = _steps(levels[heaps])

@@ -9,7 +9,7 @@ from pcakm.choose import decision as rules
 from pcakm.choose.criteria import silhouette_widths
 from pcakm.choose.curve import WHOLE, FittedCurve
 from pcakm.choose.decision import Decision, Method
-from pcakm.choose.groups import Groups, best_k
+from pcakm.choose.groups import Groups
 from pcakm.components.pca import Components
 from pcakm.engine.arrays import Floats, Ints
 from pcakm.engine.kernels.distances import nearest
@@ -113,7 +113,7 @@ class Search:
         groups, request = self.groups, self.request
         k = k or self._ruled_k(groups)
         elbows = {curve.space: k for curve in self.curves}
-        evidence = groups.k, groups.support(k), groups.best[1]
+        evidence = groups.k, groups.support(k), groups.ranking.scores
         decision = Decision(k, WHOLE, Method.K_MEANS, elbows, *evidence)
         # One cloud has no borders to follow, so k-means cuts it into compact segments.
         divided = groups.k > 1 or request.method == "mixture"
@@ -157,7 +157,7 @@ class Search:
         if groups.k >= k_min:
             return min(groups.k, k_max)
         if groups.k > 1:
-            return best_k(groups.best[1], k_min, k_max)
+            return groups.ranking.best(k_min, k_max)
         # Likelihood cannot rank the divisions of one cloud, but compactness can.
         points = Block(self._scores, groups.points.weights)
         labellings = [self._clusters(self.curves[0], k) for k in range(k_min, k_max + 1)]
@@ -177,7 +177,7 @@ class Search:
             if matched and share >= (rules.SAME_IF_MET if met else rules.SAME):
                 standing.append(curve)
         if request.method == "kmeans" and not standing:
-            least = max(shares.values()) - rules.LOSS
+            least = rules.SAME * max(shares.values())
             standing = [curve for curve in self.curves if shares[curve.space] >= least]
         return shares, [] if request.method == "mixture" else standing
 

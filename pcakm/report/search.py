@@ -71,7 +71,8 @@ def title(decision: Decision, settings: dict[str, Any]) -> str:
     if decision.k == decision.found == 1:
         return f"{what}: no evidence of clusters (k = 1)"
     kind = "segment" if _one_cloud(decision) else "cluster"
-    return f"{what}: {plural(decision.k, kind)} in {space_name(decision.space)}"
+    gloss = " (the whole table)" if decision.space == WHOLE else ""
+    return f"{what}: {plural(decision.k, kind)} in {space_name(decision.space)}{gloss}"
 
 
 def in_subspace(sizes: Exhibit, space: int) -> Exhibit:
@@ -88,9 +89,9 @@ def alternatives(table: pd.DataFrame, chosen: int) -> Exhibit:
     shown.index = pd.Index([f"{k}{'*' if k == chosen else ''}" for k in table.index], name="k")
     note = (
         "Explained is a share of the whole table. Silhouette is the mean width, from -1 to 1. "
-        "Stability is the bootstrap Jaccard similarity of the least stable cluster, and smallest "
-        "is the smallest cluster's share of the rows. Evidence is the penalised gain in "
-        "log-likelihood over one group."
+        "Stability is a quick estimate, good to about 0.05, of the bootstrap Jaccard similarity of "
+        "the least stable cluster. Smallest is the smallest cluster's share of the rows. Evidence "
+        "is the score by which k was chosen; one group scores 0."
     )
     caption = "Other numbers of clusters (* this result)"
     return Exhibit(caption, shown.rename(columns=str.capitalize), note, ("Method", "Support"))
@@ -120,10 +121,11 @@ def _count(found: Findings) -> str:
         )
     if _one_cloud(decision):
         if k == 1:
+            halves = found.curves[0].local[1:2]
             return (
                 "There is no evidence of clusters: the rows form one cloud. To divide them anyway, "
                 "give k_min=2 or more, or call .at(k) on this result."
-            )
+            ) + "".join(f" Two segments would explain {each:.1%} of the table." for each in halves)
         return (
             f"These {k} segments divide one cloud. They are a segmentation, not a discovery: there "
             "is no evidence of distinct groups, so the borders are a matter of convenience."
@@ -187,14 +189,22 @@ def _borders(found: Findings) -> str:
     if decision.k == 1:
         how = ""
     elif isinstance(assigner, Mixture):
-        model = "A latent class model" if assigner.levels else f"A mixture in {where}"
+        model = f"A mixture in {where}"
+        if assigner.levels:
+            model = (
+                "A mixture of the numbers and categories"
+                if assigner.width
+                else "A latent class model"
+            )
         how = f"{model} assigns the rows."
         if found.settings["method"] != "mixture" and decision.agreement is not None:
-            how += f" k-means would place {decision.agreement:.0%} of them with their group."
+            how += f" k-means agrees with it on at most {decision.agreement:.0%} of them."
     else:
         how = f"k-means in {where} assigns the rows."
         if decision.agreement is not None:
-            how += f" It places {decision.agreement:.0%} of them with the group that was found."
+            how += (
+                f" The mixture that counted the groups agrees on {decision.agreement:.0%} of them."
+            )
     return _joined(how, _logarithms(found.encoding))
 
 
@@ -215,7 +225,7 @@ def _scores(found: Findings) -> tuple[Piece, ...]:
     table = pd.DataFrame([marks], pd.Index(["score"], name="k"), list(shown))
     return (
         Exhibit(
-            "Evidence for each k: its penalised gain in log-likelihood (* this result)",
+            "Evidence for each k: the higher the score, the better (* this result)",
             table,
         ),
     )
@@ -260,7 +270,7 @@ def _choice(found: Findings) -> str:
         where = "SO" if decision.method == Method.MIXTURE else found.space
         return (
             f"{opening}. The threshold of {threshold} is not met; for k-means in {where} that "
-            f"takes {least}."
+            f"takes {least}. The threshold chooses among spaces, and is no test of the clusters."
         )
     opening += f", which meets the threshold of {threshold}."
     if decision.space == WHOLE or decision.method == Method.MIXTURE:

@@ -6,7 +6,8 @@ from pcakm.choose.candidates import FREEDOM
 from pcakm.choose.cloud import Support
 from pcakm.choose.curve import WHOLE, Curve
 from pcakm.choose.decision import Decision
-from pcakm.choose.groups import COMPONENTS, ENOUGH, MIXED, NUMERIC, TRUSTED_ROWS
+from pcakm.choose.groups import COMPONENTS
+from pcakm.choose.ranking import PENALTY, TRUSTED_ROWS
 from pcakm.engine.assigner import Assigner
 from pcakm.mixture.model import Mixture
 from pcakm.report.document import plural
@@ -72,14 +73,14 @@ def _count(decision: Decision, settings: dict[str, Any], categories: bool) -> st
         else f"Mixtures of {tails} and proportional covariances were fitted to at most "
         f"{COMPONENTS} principal components"
     )
-    penalty = (MIXED if categories else NUMERIC).coarse
     verdict = "no evidence of groups" if decision.found == 1 else plural(decision.found, "group")
     return (
-        f"{models}. The number of groups was the least that reached {ENOUGH:.0%} of the best "
-        f"gain in BIC (Schwarz 1978), with {penalty:g} times its penalty and the sample counted as "
-        f"at most {TRUSTED_ROWS} rows; it was raised if BIC on all the rows sampled preferred more "
-        f"groups that hardly overlapped, and was then tested against one group. "
-        f"This gave {verdict}."
+        f"{models}. The number of groups was chosen by the Bayesian information criterion (BIC; "
+        "Schwarz 1978), with a term that favours compact groups of similar size. Since BIC "
+        "overestimates that number when groups are not exactly of the model's shape, its penalty "
+        f"was multiplied by {PENALTY:g} and the likelihood was scaled to at most {TRUSTED_ROWS} "
+        "rows, unless a larger number of groups were well separated. The chosen model was then "
+        f"compared with a single group. This gave {verdict}."
     )
 
 
@@ -94,10 +95,9 @@ def _outcome(
         freed = assigner.family.covariance == "VVV"
         how = "the mixture" + (", refitted with a covariance for each group" if freed else "")
     else:
-        how = (
-            f"k-means in {space_in_words(decision.space)}, given a threshold of "
-            f"{settings['threshold']:g} for the {settings['measure']} explained variance"
-        )
+        how = f"k-means in {space_in_words(decision.space)}"
+        if decision.space != WHOLE:
+            how += f", which was the space chosen by the {settings['measure']} measure"
     return (
         f"The rows were assigned to {clusters}{chosen} by {how}. They explained {explained:.1%} of "
         "the variance of the whole table."

@@ -202,7 +202,10 @@ class SearchResult(Clustering):
 
     def _report_plots(self) -> dict[str, str]:
         flows = self._fitted and len(self._neighbours) > 1
-        return super()._report_plots() | ({"flow": words.FLOW_CAPTION} if flows else {})
+        plots = super()._report_plots() | ({"flow": words.FLOW_CAPTION} if flows else {})
+        if self.support:  # the curves did not choose k, so they come last
+            plots["curves"] = plots.pop("curves")
+        return plots
 
     def _report_alternatives(self) -> list[Piece]:
         if not self._fitted:

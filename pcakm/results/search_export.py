@@ -1,12 +1,12 @@
 """What R needs to check a search. It knows the result only by its fields."""
 
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
-from pcakm.choose import candidates, cloud, decision, groups, screening
+from pcakm.choose import candidates, cloud, decision, groups, ranking, screening
 from pcakm.choose.candidates import Candidate
+from pcakm.engine.arrays import Floats
 from pcakm.mixture.model import Mixture
 from pcakm.report import search_methods
 from pcakm.report.r_script import RScript
@@ -16,10 +16,11 @@ from pcakm.table.table import SAMPLE_ROWS
 
 _CONSTANTS = {
     screening: "LEAST_ROWS SKEWED FENCE WIDE MOST_FENCED",
-    groups: "COMPONENTS FAINT ROWS_PER_COMPONENT TRUSTED_ROWS ENOUGH FREE_PRICE",
+    groups: "COMPONENTS FAINT ROWS_PER_COMPONENT FREE_PRICE CLOSE",
     candidates: "APART DIP WINDOW",
-    cloud: "WEAK_PRICE CLEAR_PRICE DOUBT KEPT",
-    decision: "SAME SAME_IF_MET WHOLE_GROUP LOSS",
+    ranking: "TRUSTED_ROWS PENALTY BALANCE",
+    cloud: "WEAK_PRICE CLEAR_PRICE DOUBT KEPT CHANCE",
+    decision: "SAME SAME_IF_MET WHOLE_GROUP",
 }
 
 
@@ -52,7 +53,7 @@ def search_script(result: Any) -> RScript:
         given |= _rule(found)
         ours |= _evidence(found, result._decision)
     script = clustering_script(result, "search", given, ours)
-    return RScript(("density", "mixture", "rule", *script.checks), script.given, script.ours)
+    return RScript(("density", "rule", *script.checks), script.given, script.ours)
 
 
 def _rule(found: groups.Groups) -> Values:
@@ -63,12 +64,17 @@ def _rule(found: groups.Groups) -> Values:
         for module, names in _CONSTANTS.items()
         for name in names.split()
     }
-    changed = not np.array_equal(points.rows, points.smooth, equal_nan=True)
+    detail = ranking.MIXED if found.table.levels else ranking.NUMERIC
+
+    def changed(columns: Floats, before: Floats) -> Floats | None:
+        return None if np.array_equal(columns, before, equal_nan=True) else columns.T
+
     return {
-        "constants": constants | asdict(found.penalties),
+        "constants": constants | {"fine": detail.penalty, "reach": detail.reach},
         "points": {
             "rows": points.rows.T,
-            "smooth": points.smooth.T if changed else None,
+            "filled": changed(points.filled, points.rows),
+            "smooth": changed(points.smooth, points.filled),
             "weights": points.weights,
             "test_space": space.record() if found.table.levels and space.width else None,
         },
@@ -76,17 +82,19 @@ def _rule(found: groups.Groups) -> Values:
 
 
 def _evidence(found: groups.Groups, decided: decision.Decision) -> Values:
-    """Each list has a model for every k from 1, which is empty where none was fitted."""
+    """A contest has a model for every k from 1, which is empty where none was fitted."""
     ks = range(1, max(found.candidates, default=1) + 1)
+    planar = bool(found.candidates) and not found.table.levels
 
     def contest(each: cloud.Contest, wanted: set[int]) -> list[Values]:
         wanted = (wanted | {1}) & set(found.candidates)
         return [_model(each.fitted(k) if k in wanted else None) for k in ks]
 
     return {
-        "candidates": [_model(found.candidates.get(k)) for k in ks],
+        "fits": [_model(fit) for fit in found.fits],
         "plain": contest(found.test.plain, set(ks)),
-        "normal": contest(found.test.normal, {found.best[0], decided.k}),
+        "normal": contest(found.test.normal, {found.ranking.best(), decided.k}),
+        "plane": [_model(found.test.plane.fitted(k) if planar else None) for k in (1, 2)],
         "freed": _model(found.freed(decided.k) if decided.k in found.candidates else None),
         "scores": np.array([decided.scores.get(k, np.nan) for k in ks]),
         "found": decided.found,

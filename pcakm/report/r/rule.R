@@ -104,27 +104,49 @@ weigh <- function(rows, models, rule) {
     fit <- expect(rows, model)
     masses <- rows$w * fit$probabilities
     common <- crossprod(masses, fit$probabilities) / colSums(masses)
-    diag(common) <- 0
+    diag(common) <- -(nrow(common) > 1)
     pair <- arrayInd(which.max(common), dim(common))
     c(fit$loglik, -sum(masses * log(fit$probabilities), na.rm = TRUE), max(common),
       dip(rows, model, fit$labels, pair, rule$window))
   }, c(loglik = 0, entropy = 0, overlap = 0, dip = 0))
 }
 
-# The best number of groups from 2 on, and the scores that chose it. `each` is a group's parameters.
-count_groups <- function(fits, each, n, rule) {
-  ks <- seq_len(ncol(fits))
-  scores <- function(rows, penalty) {
-    rows / n * (fits["loglik", ] - fits["loglik", 1]) - penalty * log(rows) / 2 * each * (ks - 1)
+# The share of the variance that the groups explain, less a term for the smallest's rarity.
+prominence <- function(rows, model, view, rule) {
+  k <- length(model$proportions)
+  sums <- measure(view, rows$w, expect(rows, model)$labels, k)
+  sums$between / sums$total + rule$balance * log(k * min(sums$sizes) / sum(rows$w))
+}
+
+# The best of the `models` for each k with its score, and the best k from 2 on. `each` is the
+# number of a group's parameters.
+rank_fits <- function(rows, models, view, each, rule) {
+  if (!length(models)) return(list(k = 1, scores = NA, models = list(list())))
+  n <- sum(rows$w)
+  fits <- weigh(rows, models, rule)
+  ks <- vapply(models, function(model) length(model$proportions), 0)
+  bic <- function(count, penalty) {
+    count / n * (fits["loglik", ] - fits["loglik", 1]) - penalty * log(count) / 2 * each * (ks - 1)
   }
-  coarse <- scores(min(n, rule$trusted_rows), rule$coarse)
-  fine <- scores(n, rule$fine)
-  if (all(is.na(coarse[-1]))) return(list(k = 1, scores = coarse))
-  top <- max(coarse[-1], na.rm = TRUE)
-  few <- which(ks > 1 & coarse >= min(top, rule$enough * top))[1]
-  many <- which.max(fine[-1]) + 1
-  peaks <- many < max(which(!is.na(fine))) && (fits["overlap", many] < rule$apart || fits["dip", many] > rule$dip)
-  if (peaks && few < many && many < rule$reach * few) list(k = many, scores = fine) else list(k = few, scores = coarse)
+  ranked <- function(scores) {
+    at <- vapply(seq_len(max(ks)), function(k) which(ks == k)[which.max(scores[ks == k])][1], 0)
+    k <- if (max(ks) > 1) which.max(scores[at][-1]) + 1 else 1
+    list(k = k, scores = scores[at], models = lapply(at, function(j) if (is.na(j)) list() else models[[j]]),
+         valley = fits["dip", at[k]] > rule$dip,
+         apart = fits["overlap", at[k]] < rule$apart || fits["dip", at[k]] > rule$dip)
+  }
+  count <- min(n, rule$trusted_rows)
+  coarse <- ranked(bic(count, rule$penalty) + count * vapply(models, function(model) prominence(rows, model, view, rule), 0))
+  fine <- ranked(bic(n, rule$fine))
+  more <- coarse$k < fine$k && fine$k < rule$reach * coarse$k
+  if (fine$k < max(ks) && fine$apart && (more || fine$valley && !coarse$apart)) fine else coarse
+}
+
+# Whether two Gaussian groups in the first two components beat one cloud.
+halves <- function(rows, models, rule) {
+  rows$z <- rows$z[, seq_len(min(2, ncol(rows$z))), drop = FALSE]
+  fits <- weigh(rows, models, rule)
+  isTRUE(diff(fits["loglik", ]) > max(rule$weak_price * (ncol(rows$z) + 2), fits["entropy", 2]))
 }
 
 # The support for each k against one cloud: 0 is none, 1 weak and 2 clear.
@@ -151,7 +173,7 @@ test_groups <- function(given, data, ours, smooth, basis, fits) {
   valley <- fits["dip", ] > rule$dip & fits["loglik", ] - fits["loglik", 1] > price
   clear <- valley | pmax(plain$overlap, fits["overlap", ]) < rule$apart & plain$gain > price
   weak <- plain$gain > rule$weak_price * further + rule$doubt * plain$entropy &
-    normal$gain >= rule$kept * plain$gain
+    normal$gain >= rule$kept * plain$gain + rule$chance * plain$width * further
   replace(ifelse(clear %in% TRUE, 2, weak %in% TRUE), 1, 0)
 }
 
@@ -159,7 +181,8 @@ test_groups <- function(given, data, ours, smooth, basis, fits) {
 replay_rule <- function(given, data, pca, v, ours, compare) {
   rule <- given$constants
   points <- given$points
-  smooth <- if (is.null(points$smooth)) points$rows else points$smooth
+  complete <- if (is.null(points$filled)) points$rows else points$filled
+  smooth <- if (is.null(points$smooth)) complete else points$smooth
   n <- nrow(smooth)
   strong <- sum(pca$explained > rule$faint * pca$explained[1])
   d <- max(1, min(rule$components, strong, n %/% rule$rows_per_component))
@@ -175,12 +198,12 @@ replay_rule <- function(given, data, pca, v, ours, compare) {
     coded_rows(z, values, data, points$weights)
   }
   rows <- as_rows(smooth)
-  fits <- weigh(rows, ours$candidates, rule)
   width <- ncol(rows$z)
   each <- 1 + if (data$categories) 2 * width + sum(given$levels - 1) else width + 1
-  best <- count_groups(fits, each, n, rule)
+  best <- rank_fits(rows, ours$fits, scaled(complete) %*% basis, each, rule)
+  fits <- weigh(rows, best$models, rule)
   support <- test_groups(given, data, ours, smooth, basis, fits)
-  found <- if (support[best$k] > 0 || any(support == 2)) best$k else 1
+  found <- if (support[best$k] > 0 || any(support == 2) || halves(rows, ours$plane, rule)) best$k else 1
 
   k_max <- nrow(ours$local_ev)
   allowed <- replace(best$scores[given$k_min:k_max], is.na(best$scores[given$k_min:k_max]), -Inf)
@@ -188,8 +211,9 @@ replay_rule <- function(given, data, pca, v, ours, compare) {
     min(found, k_max)
   } else if (found > 1) given$k_min - 1 + which.max(allowed) else min(max(ours$k, given$k_min), k_max)
   own <- if (found == 1 || k > length(support)) 0 else max(support[k], k == found)
+  if (own == 1 && best$scores[k] <= best$scores[found] - rule$close) own <- 0
 
-  model <- if (k > 1 && k <= ncol(fits) && (found > 1 || given$method == "mixture")) ours$candidates[[k]]
+  model <- if (k > 1 && k <= ncol(fits) && (found > 1 || given$method == "mixture")) best$models[[k]]
   if (length(model) && length(ours$freed)) {
     further <- (k - 1) * (d * (d + 1) / 2 - 1)
     if (expect(rows, ours$freed)$loglik - fits["loglik", k] > rule$free_price * further) model <- ours$freed
@@ -205,7 +229,7 @@ replay_rule <- function(given, data, pca, v, ours, compare) {
       c(sum(kept) / sum(table), !anyDuplicated(highest(table)) && all(kept >= rule$whole_group * rowSums(table)))
     }, c(0, 0))
     stands <- matches[2, ] & matches[1, ] >= ifelse(meets, rule$same_if_met, rule$same) - 1e-12
-    if (given$method == "kmeans" && !any(stands)) stands <- matches[1, ] >= max(matches[1, ]) - rule$loss
+    if (given$method == "kmeans" && !any(stands)) stands <- matches[1, ] >= rule$same * max(matches[1, ])
     stands & given$method != "mixture"
   }
   checks <- rbind(
