@@ -16,7 +16,7 @@ SAME = 0.1  # log-likelihoods this near are counted as one maximum
 _BETTER = 0.005  # and one must gain this much to replace another
 _RACE = 1e-3  # a step that gains 1e-6 for each row, by when the order of the starts is settled
 _RACE_PASSES = 150  # between looks at a run; a spurious one that needs more is collapsing
-_PATIENCE = 12  # spells of that many
+_GAP_PASSES = 20  # the same where there are gaps
 _PRECISE = 1e-6
 _POOL_SHARE = (
     16  # one race is too short to repay starting threads unless a pass is this much dearer
@@ -32,6 +32,7 @@ class Cell:
     best: Run | None = None  # the likeliest fit, which may be doubtful
     doubt: Fault = Fault.SPARSE  # about that fit, or why there is none
     sound: Run | None = None  # the likeliest that is beyond doubt
+    unfinished: Run | None = None  # a spurious run that was given up, in case there is no other
     reached: list[float] = field(default_factory=list)  # each start's log-likelihood
 
     @property
@@ -42,10 +43,15 @@ class Cell:
     def runs(self) -> list[Run]:
         return list(dict.fromkeys(run for run in (self.best, self.sound) if run))
 
+    def close(self) -> None:
+        """There will be no more starts."""
+        self.best = self.best or self.unfinished
+
     def admit(self, run: Run, doubt: Fault, converged: bool) -> None:
         """Keep a finished run if it is the best of its kind."""
         if run.fault or (doubt and not converged):
-            self.doubt = self.doubt if self.best else doubt
+            if not (self.best or self.unfinished):
+                self.doubt, self.unfinished = doubt, None if run.fault else run
             return
         if not doubt and run.loglik > (self.sound.loglik if self.sound else -math.inf) + _BETTER:
             self.sound = run
@@ -65,6 +71,7 @@ class Precision:
     step: float
     errors: float = 0.0
     mass: float = 1.0
+    passes: int = MAX_PASSES  # after which it is stopped
 
     def tolerance(self, run: Run) -> float:
         loose = self.errors and self.errors * math.sqrt(run.parameters / self.mass)
@@ -92,7 +99,7 @@ class Held:
         rough, lead = max(_RACE, self.precision.tolerance(runs[0])), cell.loglik
 
         def chase(run: Run, target: float, passes: int = _RACE_PASSES) -> float:
-            run.advance(self.tiles, rough, passes, target)
+            self._advance(run, rough, passes, target)
             return -math.inf if run.fault else run.loglik
 
         def beats(run: Run, rival: Run | None) -> bool:
@@ -117,13 +124,23 @@ class Held:
     def _is_costly(self, run: Run) -> bool:
         return run.is_costly(len(self.tiles.block) // _POOL_SHARE)
 
+    def _advance(self, run: Run, tolerance: float, passes: int, target: float = -math.inf) -> None:
+        """Gaps slow a collapse to a crawl, so there a spurious run is soon given up."""
+        if self.tiles.order is None:
+            run.advance(self.tiles, tolerance, passes, target)
+            return
+        for done in range(0, passes, _GAP_PASSES):
+            if not run.wants(tolerance, target) or (
+                run.passes > _GAP_PASSES and self.judge.fault(run)
+            ):
+                break
+            run.advance(self.tiles, tolerance, min(_GAP_PASSES, passes - done), target)
+
     def _finish(self, cell: Cell, run: Run) -> None:
         tolerance = self.precision.tolerance(run)
-        # A cell's first fit has longer to converge, though spurious, as it may be the only one.
-        patience = 0 if cell.best or cell.doubt in (Fault.HANDFUL, Fault.TIES) else _PATIENCE
-        for spell in range(MAX_PASSES // _RACE_PASSES):
-            doubt = self.judge.fault(run.advance(self.tiles, tolerance, _RACE_PASSES))
-            if (doubt and spell >= patience) or not run.wants(tolerance):
+        for _ in range(max(1, self.precision.passes // _RACE_PASSES)):
+            self._advance(run, tolerance, _RACE_PASSES)
+            if (doubt := self.judge.fault(run)) or not run.wants(tolerance):
                 break
         # A fit that closes in fast is made precise too, which costs little.
         step = math.inf if self.precision.errors and not doubt else 0.0

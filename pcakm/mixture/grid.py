@@ -22,7 +22,7 @@ from pcakm.mixture.tiles import Tiles
 # A step's square is about its gain in log-likelihood for each row. With more rows than race, a pass
 # is dear, and a surplus component drifts for thousands of them without changing any choice.
 FEW_ROWS = Precision(1e-6)
-_RACED_SAMPLE = Precision(1e-3)
+_RACED_SAMPLE = Precision(1e-3, passes=150)  # its fits are only starts
 LONG_STEP, _LONG_ERRORS = 2e-4, 0.02
 _RACE_ROWS, _RACE_ROWS_PER_COLUMN, _RACE_ROWS_PER_MEAN = 4096, 200, 4
 _LADDER_K, _LADDER_MEANS = 10, 300  # up to this k, and k times columns, k - 1 is fitted first
@@ -76,6 +76,8 @@ class Grid:
             if self.ground is not self._race:
                 self._carry_on()
             self._respect_nesting()
+        for cell in self.cells.values():
+            cell.close()
 
     def within(self, code: str, k: int) -> list[Cell]:
         """The other cells whose models this one contains."""
@@ -118,7 +120,9 @@ class Grid:
         raced, entries = self.cells, []
         self.cells = {key: Cell(c.family, c.k, doubt=c.doubt) for key, c in raced.items()}
         for key, cell in self.cells.items():
-            runs = dict.fromkeys(raced[key].runs + self._alone[key])
+            raced[key].close()
+            # What is spurious on a sample goes on only if there is nothing else.
+            runs = dict.fromkeys(raced[key].runs[-1:] + self._alone[key][-1:])
             entries.append((cell, _restarted(runs)))
         self.ground.race_all(entries)
         lost = [cell for key, cell in self.cells.items() if raced[key].sound and not cell.sound]
