@@ -50,4 +50,4 @@ def _run(command, repeats, **environment):
         capture_output=True,
         check=True,
     )
-    return timed(job, repeats, patience=10)[0]
+    return timed(job, repeats, patience=10, warm=repeats > 1)[0]

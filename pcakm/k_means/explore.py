@@ -11,7 +11,7 @@ from pcakm.engine.rows import Block
 from pcakm.engine.threads import run_all
 from pcakm.k_means.guide import Guide
 from pcakm.k_means.one_column import OneColumn
-from pcakm.k_means.population import SUMMARY_TOLERANCE, Optimum, Population
+from pcakm.k_means.population import Optimum, Population
 from pcakm.k_means.summary import Summary
 
 _CANDIDATES = 4  # each costs a pass or two over the rows, and a fifth seldom wins
@@ -69,16 +69,12 @@ class Explorer:
             return [self._column.centres(len(centres) + 1)]
         seen = self._guide.space.project(centres.T).T if self._guide else centres
         added = _best_addition(self._points, seen)
-        population = self._population(len(centres) + 1, 0)
-        population.adopt(np.vstack([seen, added]))
-        to_beat = population.optima[0].cost * (1 - 5 * SUMMARY_TOLERANCE)
-        population.improve()
-        best = population.optima[0]
-        if self._points is self._block:
+        best = self._population(len(centres) + 1, 0).improve(np.vstack([seen, added]))
+        if best and self._points is self._block:
             return [best.centres]
         # The old centres have been refined on the rows, which the stand-in would undo.
         kept = np.vstack([centres, self._guide.space.restore(added) if self._guide else added])
-        return [kept, *self._in_block([best.centres])] if best.cost < to_beat else [kept]
+        return [kept, *self._in_block([best.centres])] if best else [kept]
 
     def residual(self, centres: Floats) -> float:
         """Roughly the share of the sum of squares that `centres` leave; 1 if no summary tells."""
