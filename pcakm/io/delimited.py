@@ -2,8 +2,10 @@
 
 import codecs
 import io
+import mmap
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -16,15 +18,17 @@ from pcakm.io.body import as_named, ragged, tidied
 from pcakm.io.cells import DecimalMark, spellings
 from pcakm.io.contents import Contents
 from pcakm.io.header import HEAD_ROWS, Layout, Rows, find_layout
-from pcakm.io.scan import Scan
+from pcakm.io.records import Bytes
+from pcakm.io.scan import Hidden, Scan
 from pcakm.table.missing import MissingCodes
-from pcakm.table.numerals import GAPS, is_word
+from pcakm.table.numerals import GAPS, is_digit_code, is_word
 
 _NAMED = {"tab": "\t", "\\t": "\t", "space": " "}
 _ENCODINGS = (
     "Name its encoding, such as encoding='cp1252' (Western Europe), encoding='cp949' (Korea), "
     "encoding='cp932' (Japan), encoding='gbk' (China) or encoding='utf-16'."
 )
+_LARGE = 2**20  # bytes; to copy more costs a good part of parsing them
 _WIDE = 100  # columns; pandas is faster reading a narrower table in chunks
 _NO_MARK = "\x01"  # as the decimal mark, it leaves all but whole numbers as text
 _MARK_ROWS = 20  # nearly always enough to show the decimal mark
@@ -43,8 +47,24 @@ def read_delimited(
     encoding: str | None = None,
     header: int | None = None,
 ) -> Contents:
-    saved, missing = path.read_bytes(), spellings(codes_for_gaps)
-    data = _as_utf8(saved, path, encoding or "utf-8")
+    try:
+        return _read(path, spellings(codes_for_gaps), sep, decimal, encoding or "utf-8", header)
+    except UnicodeError as error:
+        raise InputError(f"{path} is not {encoding or 'utf-8'} text. {_ENCODINGS}") from error
+
+
+def _read(
+    path: Path,
+    missing: Collection[str],
+    sep: str | None,
+    decimal: str | None,
+    encoding: str,
+    header: int | None,
+) -> Contents:
+    with path.open("rb") as file:
+        large = path.stat().st_size > _LARGE
+        saved = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if large else file.read()
+    data = _as_utf8(saved, path, encoding)
     lines = records.first_lines(data, header or 0)
     sep = records.separator(lines) if sep is None else _NAMED.get(sep, sep)
     if len(sep.encode()) != 1 or sep in '"\r\n':
@@ -54,45 +74,48 @@ def read_delimited(
     first = {line: cells for line, cells in head.items() if line >= layout.start and cells}
     width = max(len(layout.names), *map(len, first.values()))
     # Given the file itself, pandas parses it on several threads.
-    plain = layout.start == 2 and len(head[1]) == width and data == saved and path.is_file()
+    plain = large and data is saved and layout.start == 2 and len(head[1]) == width
     body = _Body(data, lines, sep, layout, width, path if plain else None)
     mark = DecimalMark(decimal, point_is_usual=sep in ", ")
     decimals = _observe(mark, dict(list(first.items())[:_MARK_ROWS]), layout, missing)
-    codes = body.scan.code_columns() if len(decimals | layout.worded) < width else None
-    padded = not layout.worded or body.scan.is_padded()  # without words, it is not worth asking
-    for tried in mark.known or _NO_MARK, _NO_MARK:  # later rows may overturn a usual point
-        frame, short = body.rows(tried, missing, codes)
-        table, kept = tidied(frame, layout, mark, missing, short, padded)
-        if tried in (mark.settled(), _NO_MARK):
-            break
+    whole = set(range(width)) - decimals - layout.worded
+    with ThreadPoolExecutor(1) as beside:  # pandas and numpy both let other threads run
+        hidden = beside.submit(body.scan.hidden, bool(whole), bool(layout.worded))
+        codes = {place for place in whole if _has_code(first.values(), place)}
+        for tried in mark.known or _NO_MARK, _NO_MARK:  # later rows may overturn a usual point
+            frame, short = body.rows(tried, missing, codes, hidden)
+            table, kept = tidied(frame, layout, mark, missing, short, hidden.result().padded)
+            if tried in (mark.settled(), _NO_MARK):
+                break
 
     def typed() -> pd.DataFrame:
         cells = body.parse(dtype=str, na_filter=False).set_axis(body.starts)
         return as_named(cells, table, kept, layout)
 
-    marked = saved.startswith(codecs.BOM_UTF8)
+    marked = saved[:3] == codecs.BOM_UTF8
     return Contents(table, typed, sep=sep, decimal=mark.settled(), byte_order_mark=marked)
 
 
-def _as_utf8(saved: bytes, path: Path, encoding: str) -> bytes:
+def _as_utf8(saved: Bytes, path: Path, encoding: str) -> Bytes:
     """The file's text in UTF-8, with no byte-order mark and no empty lines at its end."""
     try:
-        data = saved
-        if encoding != "utf-8" or not saved.isascii():
-            data = io.TextIOWrapper(io.BytesIO(saved), encoding, newline="").read().encode()
-    except UnicodeError as error:
-        raise InputError(f"{path} is not {encoding} text. {_ENCODINGS}") from error
+        data = saved if encoding == "utf-8" else str(saved, encoding).encode()
     except LookupError as error:
         raise InputError(f"There is no encoding {encoding!r}. {_ENCODINGS}") from error
-    data = data.removeprefix(codecs.BOM_UTF8)
     if (place := data.find(b"\0")) >= 0:  # pandas would cut the cell short
-        line = data.count(b"\n", 0, place) + 1
+        line = data[:place].count(b"\n") + 1
         raise InputError(
             f"Line {line} of {path} has a NUL, so it is not {encoding} text. {_ENCODINGS}"
         )
-    if b"\n" not in data:
-        data = data.replace(b"\r", b"\n")
-    return data.rstrip(b"\r\n") if data.endswith((b"\n\n", b"\n\r\n")) else data
+    if data[:3] == codecs.BOM_UTF8:
+        data = data[3:]
+    if data.find(b"\n") < 0:
+        data = data[:].replace(b"\r", b"\n")
+    return data[:].rstrip(b"\r\n") if data[-3:].endswith((b"\n\n", b"\n\r\n")) else data
+
+
+def _has_code(rows: Iterable[list[str]], place: int) -> bool:
+    return any(map(is_digit_code, {cells[place] for cells in rows if place < len(cells)}))
 
 
 def _observe(mark: DecimalMark, rows: Rows, layout: Layout, missing: Collection[str]) -> set[int]:
@@ -115,21 +138,21 @@ class _Body:
     """The lines below the header."""
 
     def __init__(
-        self, data: bytes, head: list[str], sep: str, layout: Layout, width: int, path: Path | None
+        self, data: Bytes, head: list[str], sep: str, layout: Layout, width: int, path: Path | None
     ) -> None:
         below = len("".join(head[: layout.start - 1]).encode())
-        self._data, self._path = memoryview(data)[below:], path
+        self._data = memoryview(data)[below:]
+        # A made-up header has pandas pad short rows, and refuse long ones.
+        self._source = path or (sep.join(map(str, range(width))) + "\n").encode() + self._data
         self._sep, self._layout, self._width = sep, layout, width
         self._spaced = any(sep + ' "' in line or '  "' in line for line in head)  # as in a, "b"
-        self.scan = Scan(data, below - 1, sep) if below else Scan(b"\n" + data, 0, sep)
+        self.scan = Scan(data, below - 1, sep) if below else Scan(b"\n" + data[:], 0, sep)
         self.starts = pd.Index([])  # the line on which each record begins
 
     def parse(self, **options: Any) -> pd.DataFrame:
-        # A made-up header has pandas pad short rows, and refuse long ones.
-        header = self._sep.join(map(str, range(self._width))) + "\n"
         try:
             return pd.read_csv(
-                self._path or io.BytesIO(header.encode() + self._data),
+                io.BytesIO(self._source) if isinstance(self._source, bytes) else self._source,
                 sep=r"\s+" if self._sep == " " else self._sep,
                 header=0,
                 names=range(self._width),
@@ -143,20 +166,20 @@ class _Body:
             raise records.open_quote(max(self._checked_rows())) from error
 
     def rows(
-        self, decimal: str, missing: Collection[str], codes: set[int] | None
+        self, decimal: str, missing: Collection[str], codes: set[int], hidden: Future[Hidden]
     ) -> tuple[pd.DataFrame, Rows]:
         """The rows that are not empty, by line, and the cells of those that are short or empty."""
         gaps = [*GAPS, *missing]
-        texts = (codes or set()) - self._layout.worded
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-            dtypes = dict.fromkeys(texts, "utf8[pyarrow]" if _IN_ARROW else str)
+            dtypes = dict.fromkeys(codes, "utf8[pyarrow]" if _IN_ARROW else str)
             frame = self.parse(decimal=decimal, na_values=gaps, dtype=dtypes or None)
-        for place in texts.intersection(frame.columns) if _IN_ARROW else ():
+        for place in codes.intersection(frame.columns) if _IN_ARROW else ():
             frame[place] = frame[place].astype(str)
+        found = hidden.result()
+        line_each = found.lines in (None, len(frame))
         # Where a row takes several lines, a line does not show which column a code is in.
-        line_each = self.scan.has_lines(len(frame))
-        unsure = codes is not None and not line_each
-        if again := [place for place, column in frame.items() if _needs_text(column, unsure)]:
+        coded = set() if found.codes is None else found.codes if line_each else set(frame)
+        if again := [n for n, column in frame.items() if _needs_text(column, n in coded)]:
             frame[again] = self.parse(usecols=again, dtype=str, na_values=gaps)
         start, names = self._layout.start, self._layout.names
         if line_each and self._is_regular(frame):

@@ -2,12 +2,15 @@
 
 import csv
 import io
+import mmap
 from collections.abc import Iterable, Iterator
 from statistics import mode
 
 from pcakm.errors import InputError
 from pcakm.io.header import HEAD_ROWS, Layout, Rows
 from pcakm.table.numerals import is_number, is_word
+
+Bytes = bytes | mmap.mmap
 
 _SEPARATORS = "\t;|, "  # the earlier wins a tie, since the later also occur inside cells
 _HEAD_BYTES, _FEWEST_HEAD_LINES = 2**15, 40  # a wide table is judged from fewer lines
@@ -18,13 +21,15 @@ def lines(data: bytes | memoryview) -> list[str]:
     return io.StringIO(str(data, "utf-8"), newline="").readlines()
 
 
-def first_lines(data: bytes, header: int) -> list[str]:
+def first_lines(data: Bytes, header: int) -> list[str]:
     """Enough lines past the `header` to judge the layout, ending where no quoted cell is open."""
     found: list[str] = []
     size = quotes = 0
-    for line in io.TextIOWrapper(io.BytesIO(data), "utf-8", newline=""):
-        found.append(line)
-        size, quotes = size + len(line), quotes + line.count('"')
+    while size < len(data):
+        start, size = size, data.find(b"\n", size) + 1 or len(data)
+        line = data[start:size]
+        found += map(bytes.decode, line.splitlines(keepends=True))
+        quotes += line.count(b'"')
         count = len(found) - header
         enough = count >= HEAD_ROWS or (count >= _FEWEST_HEAD_LINES and size > _HEAD_BYTES)
         if enough and (quotes % 2 == 0 or count >= 5 * HEAD_ROWS):

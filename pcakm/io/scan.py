@@ -1,31 +1,38 @@
 """Learns from the bytes of delimited text what parsing hides, at a fraction of its cost."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pcakm.io.records import records
+from pcakm.io.records import Bytes, records
 from pcakm.table.numerals import is_digit_code
 
 _PIECE = 2**18  # bytes that stay in the processor's cache
 _CODE_LINES = 200  # enough to find a column that has one in 30 of a file's leading zeros
-_QUOTE, _NEWLINE, _SPACE, _ZERO = b'"\n 0'
+_QUOTE, _NEWLINE, _SPACE, _ZERO, _LAST_ASCII = b'"\n 0\x7f'
+
+
+class Hidden(NamedTuple):
+    """What cannot be told from the parsed rows."""
+
+    lines: int | None  # None without quotes, when each row is one line
+    codes: set[int] | None  # the columns with a cell such as 007, or None if no cell is
+    padded: bool  # whether a cell may begin or end with white space
 
 
 class Scan:
     """The rows in `data`, which follow the line end at byte `start`."""
 
-    def __init__(self, data: bytes, start: int, sep: str) -> None:
+    def __init__(self, data: Bytes, start: int, sep: str) -> None:
         self._data, self._start, self._sep = data, start, sep
         self._bytes = np.frombuffer(data, np.uint8)
 
-    def has_lines(self, rows: int) -> bool:
-        """Whether each of so many rows is one line, which only a quoted line end can prevent."""
-        if not self._has(b'"'):
-            return True
-        ends = sum(np.count_nonzero(piece == _NEWLINE) for _, piece in self._pieces())
-        return bool(ends - self._data.endswith(b"\n") == rows)
+    def hidden(self, whole_numbers: bool, words: bool) -> Hidden:
+        """Codes are looked for only among `whole_numbers`, and padding only around `words`."""
+        codes = self._code_columns() if whole_numbers else None
+        return Hidden(self._lines(), codes, not words or self._is_padded())
 
     def separators(self) -> int:
         """How many stand outside quotes. Bits are packed, to follow eight bytes at a time."""
@@ -42,18 +49,24 @@ class Scan:
             count += int(np.count_nonzero(marked))
         return count
 
-    def is_padded(self) -> bool:
-        """Whether a cell may begin or end with white space."""
-        if not self._data.isascii() or (self._sep != "\t" and self._has(b"\t")):
+    def _lines(self) -> int | None:
+        if not self._has(b'"'):
+            return None
+        ends = sum(int(np.count_nonzero(piece == _NEWLINE)) for _, piece in self._pieces())
+        return ends - (self._data[-1] == _NEWLINE)
+
+    def _is_padded(self) -> bool:
+        if self._bytes[self._start :].max() > _LAST_ASCII or (
+            self._sep != "\t" and self._has(b"\t")
+        ):
             return True
         for _, piece in self._pieces(overlap=1) if self._has(b" ") else ():
             spaces, edges = piece == _SPACE, self._edges(piece)
             if (spaces[1:] & edges[:-1]).any() or (spaces[:-1] & edges[1:]).any():
                 return True
-        return self._data.endswith(b" ")
+        return self._data[-1] == _SPACE
 
-    def code_columns(self) -> set[int] | None:
-        """The columns with a cell such as 007, which pandas reads as 7, or None if no cell is."""
+    def _code_columns(self) -> set[int] | None:
         found, signed = [], self._has(b"+")
         for place, piece in self._pieces(overlap=2):
             here = piece[1:-1]

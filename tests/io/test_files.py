@@ -120,6 +120,19 @@ def test_other_encodings_must_be_named(read, table, encoding, word):
     assert_same(read(csv(table).encode(encoding), encoding=encoding), table)
 
 
+@pytest.mark.parametrize("rows", [300, 200_000, 800_000])  # pandas has a parser for each size
+@pytest.mark.parametrize("last", ["2,5,Köln", "2µ,5,Bonn"])
+def test_one_byte_of_another_encoding_far_down(read, rows, last):
+    with pytest.raises(InputError, match="is not utf-8 text"):
+        read(("a,b,c\n" + "1,2,Ulm\n" * rows + last).encode("cp1252"))
+
+
+@pytest.mark.parametrize("way", ["clean", "byte-order mark", "old Mac", "title", "empty rows"])
+def test_a_long_file_is_read_as_a_short_one(read, table, way):
+    table = pd.concat([table] * 300, ignore_index=True)
+    assert_same(read(SAVED[way](table)), table)
+
+
 WRITERS = {
     "t.CSV": lambda t, path: t.to_csv(path, index=False),
     "t.tsv": lambda t, path: t.to_csv(path, index=False, sep="\t"),
