@@ -4,8 +4,9 @@ import codecs
 import io
 import mmap
 import warnings
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -44,23 +45,10 @@ def read_delimited(
     codes_for_gaps: MissingCodes,
     sep: str | None = None,
     decimal: str | None = None,
-    encoding: str | None = None,
+    encoding: str = "utf-8",
     header: int | None = None,
 ) -> Contents:
-    try:
-        return _read(path, spellings(codes_for_gaps), sep, decimal, encoding or "utf-8", header)
-    except UnicodeError as error:
-        raise InputError(f"{path} is not {encoding or 'utf-8'} text. {_ENCODINGS}") from error
-
-
-def _read(
-    path: Path,
-    missing: Collection[str],
-    sep: str | None,
-    decimal: str | None,
-    encoding: str,
-    header: int | None,
-) -> Contents:
+    missing = spellings(codes_for_gaps)
     with path.open("rb") as file:
         large = path.stat().st_size > _LARGE
         saved = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if large else file.read()
@@ -94,6 +82,15 @@ def _read(
 
     marked = saved[:3] == codecs.BOM_UTF8
     return Contents(table, typed, sep=sep, decimal=mark.settled(), byte_order_mark=marked)
+
+
+@contextmanager
+def decodable(path: Path, encoding: str = "utf-8") -> Iterator[None]:
+    """Ask for the encoding, whichever reader of the bytes finds that it is another."""
+    try:
+        yield
+    except UnicodeError as error:
+        raise InputError(f"{path} is not {encoding} text. {_ENCODINGS}") from error
 
 
 def _as_utf8(saved: Bytes, path: Path, encoding: str) -> Bytes:

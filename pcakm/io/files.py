@@ -13,7 +13,7 @@ import pandas as pd
 from pcakm.errors import InputError
 from pcakm.io import labelled, parquet
 from pcakm.io.contents import Contents, undamaged
-from pcakm.io.delimited import read_delimited
+from pcakm.io.delimited import decodable, read_delimited
 from pcakm.io.rds import read_rds
 from pcakm.io.workbook import read_workbook
 from pcakm.io.writing import PathLike
@@ -26,6 +26,7 @@ _UNREAD = re.compile(
 )
 
 
+@limits.within_memory
 def read(
     path: PathLike,
     *,
@@ -78,13 +79,11 @@ def read_contents(path: PathLike, missing: Missing = (), **options: Any) -> Cont
     if "header" in options:
         options["header"] = limits.whole_number("header", options["header"], 0)
     gaps = MissingCodes.of(missing)
-    if not library:
-        contents = reader(path, gaps, **options)
-    else:
-        path.stat()  # the libraries each report a missing file in their own way
+    path.stat()  # the libraries each report a missing file in their own way
+    if library:
         require(library, f"Reading {suffix} files", "files")
-        with undamaged(path):
-            contents = reader(path, gaps, **options)
+    with undamaged(path) if library else decodable(path, options.get("encoding", "utf-8")):
+        contents = reader(path, gaps, **options)
     values = gaps.masked(contents.values)
     if values.index.name is None:
         values.index = pd.RangeIndex(1, len(values) + 1, name="row")

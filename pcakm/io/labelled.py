@@ -80,8 +80,8 @@ def _decoded(
 ) -> pd.DataFrame:
     """Keep the codes of rating scales, and turn the other labelled columns into categories.
 
-    `measures` has what SPSS declares: "nominal", "ordinal" or "scale". The files often leave a
-    doubt, so a warning tells what was done.
+    `measures` has what SPSS declares: "nominal", "ordinal" or "scale"; or R's "ordered". The files
+    often leave a doubt, so a warning tells what was done.
     """
     sharing = Counter(tuple(each.items()) for each in labels.values())
     # Some programs declare every column nominal, and then the declaration says nothing.
@@ -133,7 +133,7 @@ def _are_names(
     if sum(value not in labels for value in values) > _UNLABELLED * len(values):
         return False
     items = sharing[tuple(labels.items())]
-    if any(map(_RATING.fullmatch, labels.values())):
+    if measure == "ordered" or any(map(_RATING.fullmatch, labels.values())):
         # "scale" is also what a program writes for any number, so it counts only here.
         in_battery = len(labels) > 2 and items > 1
         return labels.keys() >= set(values) and not (measure == "scale" or in_battery)

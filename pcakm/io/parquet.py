@@ -11,7 +11,7 @@ import pandas as pd
 from pcakm.errors import InputError
 from pcakm.io.contents import Contents, set_aside, undamaged
 from pcakm.table.missing import MissingCodes
-from pcakm.table.names import listed, unused_name
+from pcakm.table.names import listed, refuse_repeats, unused_name
 
 SUFFIXES = (".parquet", ".parq", ".pq")
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
@@ -26,11 +26,7 @@ def read_parquet(path: Path, missing: MissingCodes) -> Contents:
     else:
         with pyarrow.parquet.ParquetFile(path) as file:
             table = file.read()
-    if len(set(names := table.schema.names)) < len(names):
-        repeated = next(name for name in names if names.count(name) > 1)
-        raise InputError(
-            f"The column name {repeated!r} is repeated. Give each column its own name."
-        )
+    refuse_repeats(table.schema.names)
     frame = _as_frame(table)
     index, frame = frame.index, frame.reset_index(drop=True)
     # Unnamed row numbers say nothing, and an index that is also a column says it twice.

@@ -13,6 +13,7 @@ from pcakm.errors import InputError
 from pcakm.io.contents import Contents, set_aside
 from pcakm.io.labelled import Labels, with_labels
 from pcakm.table.missing import MissingCodes
+from pcakm.table.names import refuse_repeats
 
 Attributes = Mapping[str, Any]
 
@@ -29,18 +30,16 @@ def read_rds(path: Path, missing: MissingCodes, codes: bool = False) -> Contents
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="rdata")  # about suffixes and unknown classes
         columns, row_names = _columns(rdata.parser.parse_file(path), path)
-    values, unknown = {}, {}
+    values, unknown, measures = {}, {}, {}
     labels: dict[str, Labels] = {}
     if row_names is not None and row_names.dtype.kind in "UO":
         values["rownames"] = _plain(row_names)
+    refuse_repeats([*values, *(name for name, _, _ in columns)])
     for name, cells, about in columns:
-        if name in values:
-            raise InputError(
-                f"The column name {name!r} is repeated. Give each column its own name."
-            )
         classes = [str(each) for each in about.get("class", ())]
         values[name] = _converted(cells, classes, about)
         if "ordered" in classes:
+            measures[name] = "ordered"
             labels[name] = dict(enumerate(map(str, about["levels"]), 1))
             values[name] = _plain(cells).to_numpy(float, na_value=np.nan)
         elif "labels" in about and about["labels"].dtype.kind in "if":
@@ -49,7 +48,7 @@ def read_rds(path: Path, missing: MissingCodes, codes: bool = False) -> Contents
             labels[name] = {code: str(label) for code, label in pairs if np.isfinite(code)}
         elif classes and not _KNOWN & set(classes) and values[name].dtype.kind in "if":
             unknown[name] = classes[0]
-    contents = with_labels(pd.DataFrame(values), missing, {} if codes else labels, {})
+    contents = with_labels(pd.DataFrame(values), missing, {} if codes else labels, measures)
     for name, kind in unknown.items():
         set_aside(contents.values, [name], f"R class {kind}")
     return contents

@@ -8,7 +8,8 @@ from pcakm.table.intake import Intake
 from pcakm.table.names import listed
 from pcakm.table.selection import CATEGORY_ROLES
 
-_NO_WAY_BACK = ("date", "constant", "not chosen", "supplementary", *CATEGORY_ROLES)
+_MOST_NAMED = 40  # for each reason, since users must check what was set aside
+_NO_WAY_BACK = ("date", "nested", "constant", "not chosen", "supplementary", *CATEGORY_ROLES)
 
 
 def describe_intake(intake: Intake, encoding: Encoding, scaled: bool) -> str:
@@ -87,7 +88,7 @@ def _set_aside(intake: Intake, encoding: Encoding) -> str:
             reasons.setdefault(why, []).append(name)
     if not reasons:
         return ""
-    groups = "; ".join(f"{listed(names)} ({why})" for why, names in reasons.items())
+    groups = "; ".join(f"{listed(names, _MOST_NAMED)} ({why})" for why, names in reasons.items())
     ways = []
     if reasons.keys() & set(CATEGORY_ROLES) and not encoding.levels and "not chosen" not in reasons:
         ways.append("give categories=True for the categories")

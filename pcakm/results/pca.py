@@ -235,7 +235,8 @@ class PCAResult:
         """
         from pcakm.report.page import Illustration, numbered, report_page
 
-        findings, view = self._findings(), View.of(None, color, labels, color is not None)
+        view = replace(View.of(None, color, labels, color is not None), published=True)
+        findings = self._findings()
         drawn = pca_drawings(findings, partial(self._rows, "This plot"), view)
         captions = words.captions(findings, isinstance(self._fitted, Table))
         sections: dict[str, list[Any]] = {

@@ -12,6 +12,7 @@ from pcakm.engine.arrays import Ints, Mask
 from pcakm.engine.rows import Block, stack
 from pcakm.engine.sample import positional_draws
 from pcakm.errors import InputError
+from pcakm.report.profile import FEWEST_ROWS
 from pcakm.table import limits
 from pcakm.table.alongside import aligned, named_column
 from pcakm.table.names import listed
@@ -30,6 +31,7 @@ class View:
     color: Any = None
     labels: Any = None  # None writes the index if it holds the names of a few rows
     ellipses: bool = False
+    published: bool = False  # then no colour may point to a person
 
     @classmethod
     def of(cls, components: Any, color: Any, labels: Any, ellipses: bool) -> Self:
@@ -94,12 +96,28 @@ def shown_rows(table: Table, view: View) -> Shown:
         for what, each in wanted.items()
         for name in [(each.name or "") if isinstance(each, pd.Series) else each]
     }
+    if view.published and "color" in columns:
+        columns["color"] = _without_rare(columns["color"])
     named = used <= _FEW_ROWS and extras.index.inferred_type == "string"
     if by_index and (named if view.labels is None else view.labels):
         columns["labels"] = extras.index.to_flat_index().to_series()
     note = f"A random {len(extras):,} of the {used:,} rows are drawn." * (len(extras) < used)
     block, places = stack(list(blocks)), np.concatenate(positions)
     return Shown(block, places, columns.get("color"), columns.get("labels"), note)
+
+
+def _without_rare(colours: pd.Series) -> pd.Series:
+    """The levels that few rows have become one. A colour scale prints no row's value."""
+    from pcakm.report.plots.points import MOST_COLOURS
+
+    if colours.dtype.kind in "iuf" and colours.nunique() > MOST_COLOURS:
+        return colours
+    rare = colours.groupby(colours.array, observed=True).transform("size") < FEWEST_ROWS
+    return (
+        colours.astype(object).mask(rare.to_numpy(bool, na_value=False), "(other)")
+        if rare.any()
+        else colours
+    )
 
 
 def _resolved(table: Table, given: Any, what: str) -> Any:

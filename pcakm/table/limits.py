@@ -1,6 +1,7 @@
 """Checks the arguments of a request, and refuses one that is too large before work starts."""
 
 import contextlib
+import errno
 import functools
 import numbers
 from collections.abc import Callable, Collection
@@ -91,7 +92,9 @@ def within_memory(verb: Callable[Arguments, Result]) -> Callable[Arguments, Resu
     def guarded(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
         try:
             return verb(*arguments, **options)
-        except MemoryError as error:
+        except (MemoryError, OSError) as error:
+            if isinstance(error, OSError) and error.errno != errno.ENOMEM:
+                raise
             raise InputError(
                 f"{verb.__name__} needs more memory than is free. Choose fewer columns or rows, or "
                 "give the table as a Dask DataFrame."

@@ -1,7 +1,8 @@
 """Finds columns by name, and words names and cells for messages."""
 
 import difflib
-from collections.abc import Hashable, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -28,10 +29,17 @@ def find_columns(columns: pd.Index, names: Sequence[Hashable]) -> Ints:
     return np.array([places[name] for name in names], np.int64)
 
 
-def listed(names: Sequence[object]) -> str:
+def refuse_repeats(names: Iterable[Hashable]) -> None:
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(
+            f"The column name {listed(repeated)} is repeated. Give each column its own name."
+        )
+
+
+def listed(names: Sequence[object], most: int = _LISTED) -> str:
     """The first few names, quoted."""
-    more = f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
-    return ", ".join(map(repr, names[:_LISTED])) + more
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(repr, names[:most])) + more
 
 
 def cell(column: pd.Series, position: int) -> str:

@@ -10,7 +10,7 @@ import pandas as pd
 from pcakm.errors import InputError
 from pcakm.table import limits
 from pcakm.table.alongside import aligned, checked_weights, named_column
-from pcakm.table.names import listed
+from pcakm.table.names import refuse_repeats
 from pcakm.table.source import MemorySource, Source, by_column, is_dask
 
 _COPY_ON_WRITE = int(pd.__version__.split(".")[0]) >= 3
@@ -46,7 +46,7 @@ def open_source(
         source, column = _open_dask(data if data.ndim == 2 else data.to_frame(), given, what)
     else:
         frame = _as_frame(data, keep)
-        _refuse_repeats(frame.columns)
+        refuse_repeats(frame.columns.tolist())
         values, column = (None, None) if given is None else aligned(frame, given, what)
         source = MemorySource(frame, None if values is None else checked_weights(values, what))
     name = None if given is None else "" if column is None else str(column)
@@ -56,7 +56,7 @@ def open_source(
 def _open_dask(frame: Any, given: Any, what: str) -> tuple[Source, Hashable | None]:
     from pcakm.table.dask_source import DaskSource
 
-    _refuse_repeats(frame.columns)
+    refuse_repeats(frame.columns.tolist())
     name = None if given is None else named_column(frame, given)
     if given is not None and name is None:
         raise InputError(f"With a Dask table, {what} must be the name of one of its columns.")
@@ -89,9 +89,3 @@ def _as_frame(data: Any, keep: bool) -> pd.DataFrame:
         limits.fits_in_memory(array.size, "A copy of this array", "Give it as a Dask DataFrame.")
         array = by_column(array[:, None] if array.ndim == 1 else array, copy=True).T
     return pd.DataFrame(array, copy=False)
-
-
-def _refuse_repeats(columns: pd.Index) -> None:
-    if not columns.is_unique:
-        repeated = listed(columns[columns.duplicated()].unique().tolist())
-        raise InputError(f"The column name {repeated} is repeated. Give each column its own name.")

@@ -91,6 +91,9 @@ def declared_roles(head: pd.DataFrame, as_in_r: bool = False) -> dict[Hashable, 
     roles = {name: kind_of(dtypes[place], head, place) for place, name in enumerate(names)}
     if as_in_r:  # R takes truth values for numbers, and judges no column by its name
         return roles | {names[n]: "number" for n, dtype in enumerate(dtypes) if dtype.kind == "b"}
+    for place, name in enumerate(names):
+        if roles[name] == "text" and _is_nested(head.iloc[:, place]):
+            roles[name] = "nested"
     texts = [name for name in names if isinstance(name, str)]
     if first := next((name for name in texts if _OWN_CLUSTER.fullmatch(name)), None):
         for name in texts[texts.index(first) :]:
@@ -154,6 +157,13 @@ def ranks_among(identifiers: list[Hashable]) -> list[Hashable]:
 def is_free_text(levels: int, values: int) -> bool:
     """Whether a column with so many `levels` among its `values` is no category."""
     return levels > min(MOST_LEVELS, max(values / 2, 2))
+
+
+def _is_nested(column: pd.Series) -> bool:
+    """Whether the cells are lists or records, as a Parquet file may have."""
+    if isinstance(column.dtype, pd.StringDtype):
+        return False
+    return not all(isinstance(cell, Hashable) for cell in column.dropna().iloc[:1].tolist())
 
 
 def _number_the_rows(name: Hashable, smallest: Floats) -> bool:

@@ -133,7 +133,7 @@ def page_text(path):
 def test_a_report_and_a_record_point_to_no_person(iris, tmp_path):
     table = iris.iloc[::5].assign(ward=["rare ward", *["<b>common"] * 29])
     found = pcakm.pca(table.rename(index="person {}".format), supplementary="ward")
-    found.to_html(tmp_path / "report.html")
+    found.to_html(tmp_path / "report.html", color="ward")
     found.save(tmp_path / "pca.json")
     for text in (page_text(tmp_path / "report.html"), (tmp_path / "pca.json").read_text()):
         assert "common" in text

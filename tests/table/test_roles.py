@@ -89,6 +89,10 @@ def test_qualtrics_columns_are_known_without_their_file(iris):
     assert [name for name in found if found[name] == "survey metadata"] == list(own)
 
 
+def test_lists_are_no_categories(iris):
+    assert set_aside(iris.assign(tags=[["a"]] * 150), categories=True) == {"tags": "nested"}
+
+
 def test_our_own_output_gives_the_same_clusters_again(iris):
     fit = pcakm.gmm(iris, 3)
     twice = fit.augment(fit.augment())

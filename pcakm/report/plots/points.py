@@ -15,7 +15,7 @@ from pcakm.report.plots.labels import Labels
 from pcakm.table.levels import in_order, own_codes
 
 _MOST_NAMED = 24  # groups in a legend
-_MOST_LEVELS = 12  # of a column that gives the colours; rarer ones are drawn as one
+MOST_COLOURS = 12  # of a column that gives the colours; rarer ones are drawn as one
 _CROWD = 1500  # points that start to hide each other
 _RADIUS = np.sqrt(-2 * np.log(0.05))  # of the ellipse that holds 95% of a normal group
 _UNGROUPED = "#7fa6c4"
@@ -78,13 +78,13 @@ def name_rows(cloud: Cloud, labels: Labels) -> None:
 
 def _as_colours(column: pd.Series) -> pd.Series:
     """Numbers as they are, and any other column, or one of few values, as a few levels."""
-    if column.dtype.kind in "iufM" and column.nunique() > _MOST_LEVELS:
+    if column.dtype.kind in "iufM" and column.nunique() > MOST_COLOURS:
         if column.dtype.kind == "M":
             column = column.dt.year + (column.dt.dayofyear - 1) / 366
         return pd.Series(column.to_numpy(float, na_value=np.nan), name=column.name)
     codes, levels = own_codes(column)
     texts = pd.Series(np.array([*levels, "(missing)"], object)[codes])
-    common = texts[codes >= 0].value_counts().index[: _MOST_LEVELS - (len(levels) > _MOST_LEVELS)]
+    common = texts[codes >= 0].value_counts().index[: MOST_COLOURS - (len(levels) > MOST_COLOURS)]
     texts = texts.where(texts.isin(common) | (codes < 0), "(other)")
     order = dict.fromkeys([*in_order(common, column.dtype), "(other)", "(missing)"])
     return pd.Series(
