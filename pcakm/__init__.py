@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from pcakm.io.files import read
     from pcakm.results.loading import load
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "ConvergenceWarning",
     "InputError",
