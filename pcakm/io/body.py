@@ -15,7 +15,7 @@ from pcakm.table.numerals import is_word
 
 _TOTAL = re.compile(
     r"(?i)(((grand|sub) ?)?total[es]?|totaal|sum|summe|(ins)?gesamt|mean|average|median|итого|всего"
-    r"|all|overall|total \(.*\)|전 *[국체]|(.* )?[합총소] *계|계|合計|合计|总计|総数|総計|全国):?"
+    r"|all|overall|전 *[국체]|(.* )?[합총소] *계|계|合計|合计|总计|総数|総計|全国)\s*(\(.*\)|:)?"
 )
 _TOTAL_ROWS = 6  # how far from the last row a total is looked for, besides in the first
 _FEWEST_ADDENDS = 4  # fewer numbers may add up to another by chance

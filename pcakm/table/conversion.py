@@ -15,8 +15,7 @@ from pcakm.table.source import by_column, floats
 
 
 def as_doubles(frame: pd.DataFrame) -> Floats:
-    """Every column, with NaN for gaps."""
-    frame = _numeric(frame)
+    """Every column of a `numeric` frame, with NaN for gaps."""
     return _writeable(by_column(floats(frame))) if frame.shape[1] else np.empty((0, len(frame)))
 
 
@@ -38,7 +37,7 @@ def evaluated(frame: pd.DataFrame, terms: dict[Hashable, str]) -> Floats:
     return values
 
 
-def _numeric(frame: pd.DataFrame) -> pd.DataFrame:
+def numeric(frame: pd.DataFrame) -> pd.DataFrame:
     """The frame with numbers for quantities such as "5 mm". Other text and dates are refused."""
     for place, dtype in enumerate(frame.dtypes.tolist()):
         if dtype.kind in "iufb" or (kind := kind_of(dtype, frame, place)) == "number":

@@ -125,7 +125,9 @@ class Encoding:
         """The numeric variables of every row, and whether they have no gaps."""
 
         def convert() -> tuple[Floats, bool]:
-            frame = self.columns(part, self._numeric_inputs)
+            given = self.columns(part, self._numeric_inputs)
+            if (frame := conversion.numeric(given)) is not given:
+                frame = self.missing.masked(frame)  # "-99 mm" shows its code only now
             if self.expressions:
                 terms = dict(zip(self.numeric, self.expressions, strict=True))
                 numbers = conversion.evaluated(frame, terms)

@@ -10,6 +10,7 @@ from pcakm.engine.arrays import Floats, Ints
 from pcakm.errors import InputError
 
 UNSEEN = -1  # the code of a level that the fitted rows did not have
+_DIGITS = {"false": "0", "true": "1"}
 
 
 def own_codes(column: pd.Series) -> tuple[Ints, list[str]]:
@@ -30,6 +31,8 @@ def fitted_codes(column: pd.Series, levels: tuple[str, ...]) -> Floats:
     """Each row's place among `levels`, NaN for a gap, or `UNSEEN`. Letter case is a last resort."""
     codes, own = own_codes(column)
     places = {level.casefold(): place for place, level in enumerate(levels)}
+    # Stata and SPSS store truth values as numbers.
+    places = {_DIGITS[text]: places[text] for text in places.keys() & _DIGITS} | places
     exact = {level: place for place, level in enumerate(levels)}
     known = [exact.get(text, places.get(text.casefold(), UNSEEN)) for text in own]
     return np.array([*known, np.nan])[codes]

@@ -160,7 +160,7 @@ class TextCensus:
     @classmethod
     def of(cls, column: pd.Series, missing: Collection[Any] = ()) -> "TextCensus":
         """The census of `column`, whose cells that are `missing` codes do not count."""
-        column, codes = column.dropna(), {"", *map(str, missing)}
+        column, codes = column.dropna(), set(map(str, missing))
         if (step := len(column) // _JUDGED_CELLS) > 1:
             sample = cls._of(column.iloc[::step], codes, step)
             if not sample._meant_as_numbers():

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -108,7 +109,9 @@ def read_new(data: Any, encoding: Encoding, weights: Any = None, counts: Any = N
     source, weighting = open_source(_named(data, encoding), weights, counts, keep=True)
     found = survey(source, encoding)
     if not found.count:
-        raise InputError(f"No row can be placed by its values in {listed(encoding.inputs)}.")
+        empty = list(compress(encoding.variables, found.gaps == found.rows))
+        why = f" There is none in {listed(empty)}." if empty and found.rows else ""
+        raise InputError(f"No row can be placed by its values in {listed(encoding.inputs)}.{why}")
     set_aside = {} if weighting.column is None else {weighting.column: "weights"}
     return Table(source, encoding, _intake(found, weighting, set_aside), found)
 

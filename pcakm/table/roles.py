@@ -28,7 +28,7 @@ _NUMBERED = (
 )
 # These names are enough, if the values are whole numbers or text.
 _IDENTIFIER = re.compile(
-    rf"(.*_)?(id|uu?id|guid|ssn|isbn|sku)\d?|id_.*|unnamed_0|row_?(names?|ids|num)|seqn|{_UNITS}"
+    rf"(.*_)?(id|uu?id|guid|ssn|isbn|sku)\d?|id_.*|unnamed_0|row_?(names?|ids|num)|seqn|invoice|{_UNITS}"
     rf"|(.*_)?({_NUMBERED})_?(id\d?|no|nr|number|key)|({_UNITS}|case|person|customer|sample)_?num"
     r"|(.*_)?(tele)?phone(_?(no|number))?|.*(번호|番号|编号)|연번|순번|序号"
 )
@@ -44,9 +44,13 @@ _DATE = re.compile(r"(.*_)?(date|datetime|timestamp|datum|dob)(_.*)?|.*(날짜|�
 _MAYBE_IDENTIFIER = re.compile(
     r"|1|unnamed_\d+|index|level_0|row|obs|case|record|serial|sample|(s|sr|sl)?_?(no|nr|num(ber)?)"
 )
-_MAYBE_CODE = re.compile(r".*((?<![abeiou])id|no|nr|num(ber)?|key|cd)\d*|(cod|code)_.*|ags")
+_PLACES = "ags|adm|sido|sgg|sigungu|gu|dong|emd|loc|location|place|geo|city|town|commune|kreis"
+_MAYBE_CODE = re.compile(
+    rf".*((?<![abeiou])id|no|nr|num(ber)?|key|cd)\d*|(cod|code)_.*|(.*_)?({_PLACES})\d*"
+)
 # These name a measurement, even in a table that has one row for each value.
 _MEASURE = re.compile(r"(.*_)?(age|score|dose|dist(ance)?|depth|temp(erature)?|size)")
+_EVENT = re.compile(r".*(birth|born|built).*")  # its year is as good as an age
 _OWN_CLUSTER = re.compile(r"(?i)\.?cluster(_\d+)?")
 _MEMBERSHIP = re.compile(r"(uncertainty|runner_up|certainty|distance|outlier|answered)(_\d+)?")
 _QUALTRICS = re.compile(  # in every format, once the signs that SPSS bans are taken out
@@ -58,7 +62,8 @@ _QUALTRICS = re.compile(  # in every format, once the signs that SPSS bans are t
 
 FIRST_SERIAL = 367  # the serial number of a date lies above any day of a year
 _YEARS = 1500, 2200
-_CALENDAR_DAY = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
+_WAVES, _MOST_WAVES = (1950, 2050), 10  # so short a run of these is years, under any name
+_CALENDAR = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])?")
 _MOST_SCHOOLING = 25  # years
 _FEWEST_NUMBERED = 30  # in fewer rows, 1, 2, 3, ... may well be doses
 _TELLING_TIES = 10  # a measurement avoids so many expected ties once in 20,000 tables
@@ -136,12 +141,14 @@ def role_of_whole_numbers(
         return "earlier clusters"
     if _matches(_YEAR, name) and _YEARS[0] <= low <= high <= _YEARS[1]:
         return "year"
+    if _WAVES[0] <= low < high <= min(low + _MOST_WAVES, _WAVES[1]) and not _matches(_EVENT, name):
+        return "year"
     if _words(name) == "month" and 1 <= low <= high <= 12:
         return "month"
     if smallest is not None and _number_the_rows(name, smallest):
         return "identifier"
     ends = f"{low:.0f}", f"{high:.0f}"
-    if all(map(_CALENDAR_DAY.fullmatch, ends)):
+    if all(map(_CALENDAR.fullmatch, ends)):
         return "date as a number"
     alike = low >= _LEAST_CODE and (len(ends[0]) == len(ends[1]) or high < 2 * low)
     return "code" if alike and _matches(_MAYBE_CODE, name) else None

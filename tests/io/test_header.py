@@ -143,6 +143,7 @@ def test_a_first_row_that_only_looks_like_years_is_data(saved):
     [
         (["전국", 180, 0.9, 70], "labelled '전국'"),
         (["Total", 1, 1, 1], "labelled 'Total'"),
+        (["전국 (00)", 1, 1, 1], "labelled '전국"),
         (["전  체", 1, 1, 1], "labelled '전  체'"),
         (["Korea", 176, 1.4, 62], "176 is the sum"),
         (["Korea", 176, 1.4, 10], "176 is the sum"),

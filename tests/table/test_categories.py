@@ -124,3 +124,14 @@ def test_filled_levels_still_add_up_to_one(penguins):
     table = penguins.mask(np.random.default_rng(0).random(penguins.shape) < 0.15)
     filled = every_row(pcakm.kmeans(table, 2, categories=True, impute=True)._fitted.table).columns
     np.testing.assert_allclose(filled[4:].sum(axis=0), 3)
+
+
+def test_truth_values_are_known_as_the_numbers_that_stata_stores(iris):
+    table = iris[["Sepal.Width"]].assign(long=iris["Petal.Length"] > 4)
+    fit = pcakm.kmeans(table, 3, categories=True)
+    assert fit.predict(table.astype({"long": int})).equals(fit.labels)
+
+
+def test_the_variable_that_no_new_row_has_is_named(iris):
+    with pytest.raises(pcakm.InputError, match=r"There is none in 'Sepal\.Width'"):
+        pcakm.kmeans(iris, 3).profile(iris.assign(**{"Sepal.Width": None}))

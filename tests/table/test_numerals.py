@@ -46,6 +46,7 @@ def through_a_file(tmp_path):
         (["1 year", *(f"{n} years" for n in range(2, 40))], [1, 2]),
         (["1,395", "870"], [1395, 870]),
         (["1.5", "2", "?"], [1.5, 2]),
+        (["1.5", "2", " "], [1.5, 2]),
         (["12,000원", "900원"], [12000, 900]),
         (["USD 3.50", "USD 4"], [3.5, 4]),
     ],
@@ -143,6 +144,11 @@ def test_objects_among_numbers_and_codes_for_gaps():
 
 def test_a_number_with_other_marks_is_named():
     assert "but '1.200.000' at row 40" in verdict(pd.Series([*WHOLE, "1.200.000"]))
+
+
+def test_a_code_for_a_gap_may_carry_the_unit():
+    fit = pcakm.kmeans(pd.DataFrame({"x": ["-99 mm", "5 mm", "7 mm"]}), 2, missing=-99)
+    assert fit.labels.isna().tolist() == [True, False, False]
 
 
 def test_one_stray_cell_is_found_in_a_long_column():

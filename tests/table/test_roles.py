@@ -25,6 +25,9 @@ def set_aside(table, **options):
         ("시군구코드", DISTRICTS, "code"),
         ("adm_cd2", DISTRICTS * 100_000, "code"),
         ("cod_mun", DISTRICTS, "code"),
+        ("loc", DISTRICTS, "code"),
+        ("season", 2007 + NUMBERS % 3, "year"),
+        ("period", 202001 + NUMBERS % 12, "date as a number"),
         ("GEOID10", DISTRICTS, "code"),
         ("school", NUMBERS % 9 + 1, "code"),
         ("MEMBER_NO", RANDOM.choice(60_000, 150), "identifier"),
@@ -66,6 +69,7 @@ def test_a_column_that_is_no_measurement(iris, name, values, role):
         ("Cd", RANDOM.integers(0, 40, 150)),
         ("lines_of_code", RANDOM.integers(0, 400, 150)),
         ("distance", RANDOM.random(150)),
+        ("birth_year", 1995 + NUMBERS % 8),
         ("age", NUMBERS),  # as in a life table
         ("school", RANDOM.integers(6, 19, 150)),  # years of it
         ("child_num", RANDOM.integers(0, 4, 150)),
