@@ -135,8 +135,9 @@ def with_progress(items: Iterable[Item], label: str) -> Iterable[Item]:
 
 def is_watched() -> bool:
     """Whether to show progress: in a terminal or notebook, but not in a pipe or inside a task."""
-    shown = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-    return shown and not _in_task()
+    if _in_task():
+        return False
+    return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
 
 
 @functools.cache
