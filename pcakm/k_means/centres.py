@@ -11,7 +11,7 @@ from pcakm.engine.kernels.distances import fill_distances, find_nearest
 from pcakm.engine.rows import Block, stretches
 from pcakm.engine.threads import run_all
 from pcakm.k_means.explore import Explorer
-from pcakm.k_means.fit import best_on_sample
+from pcakm.k_means.refine import best_on_sample
 
 _REFIT_TOLERANCE = 1e-6  # a smaller relative gain moves too few rows to change a Jaccard index
 
