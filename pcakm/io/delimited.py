@@ -53,7 +53,8 @@ def read_delimited(
         large = path.stat().st_size > _LARGE
         saved = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if large else file.read()
     data = _as_utf8(saved, path, encoding)
-    lines = records.first_lines(data, header or 0)
+    first_byte = len(codecs.BOM_UTF8) * (data[:3] == codecs.BOM_UTF8)
+    lines = records.first_lines(data, first_byte, header or 0)
     sep = records.separator(lines) if sep is None else _NAMED.get(sep, sep)
     if len(sep.encode()) != 1 or sep in '"\r\n':
         raise InputError(f"{sep!r} cannot separate cells. Give sep= one character, tab or space.")
@@ -63,7 +64,8 @@ def read_delimited(
     width = max(len(layout.names), *map(len, first.values()))
     # Given the file itself, pandas parses it on several threads.
     plain = large and data is saved and layout.start == 2 and len(head[1]) == width
-    body = _Body(data, lines, sep, layout, width, path if plain else None)
+    below = first_byte + len("".join(lines[: layout.start - 1]).encode())
+    body = _Body(data, below, lines, sep, layout, width, path if plain else None)
     mark = DecimalMark(decimal, point_is_usual=sep in ", ")
     decimals = _observe(mark, dict(list(first.items())[:_MARK_ROWS]), layout, missing)
     whole = set(range(width)) - decimals - layout.worded
@@ -94,7 +96,7 @@ def decodable(path: Path, encoding: str = "utf-8") -> Iterator[None]:
 
 
 def _as_utf8(saved: Bytes, path: Path, encoding: str) -> Bytes:
-    """The file's text in UTF-8, with no byte-order mark and no empty lines at its end."""
+    """The file's text in UTF-8, with no empty lines at its end."""
     try:
         data = saved if encoding == "utf-8" else str(saved, encoding).encode()
     except LookupError as error:
@@ -104,8 +106,6 @@ def _as_utf8(saved: Bytes, path: Path, encoding: str) -> Bytes:
         raise InputError(
             f"Line {line} of {path} has a NUL, so it is not {encoding} text. {_ENCODINGS}"
         )
-    if data[:3] == codecs.BOM_UTF8:
-        data = data[3:]
     if data.find(b"\n") < 0:
         data = data[:].replace(b"\r", b"\n")
     return data[:].rstrip(b"\r\n") if data[-3:].endswith((b"\n\n", b"\n\r\n")) else data
@@ -132,18 +132,26 @@ def _observe(mark: DecimalMark, rows: Rows, layout: Layout, missing: Collection[
 
 
 class _Body:
-    """The lines below the header."""
+    """The lines below the header, which begin at byte `below` of the data."""
 
     def __init__(
-        self, data: Bytes, head: list[str], sep: str, layout: Layout, width: int, path: Path | None
+        self,
+        data: Bytes,
+        below: int,
+        head: list[str],
+        sep: str,
+        layout: Layout,
+        width: int,
+        path: Path | None,
     ) -> None:
-        below = len("".join(head[: layout.start - 1]).encode())
         self._data = memoryview(data)[below:]
         # A made-up header has pandas pad short rows, and refuse long ones.
         self._source = path or (sep.join(map(str, range(width))) + "\n").encode() + self._data
         self._sep, self._layout, self._width = sep, layout, width
         self._spaced = any(sep + ' "' in line or '  "' in line for line in head)  # as in a, "b"
-        self.scan = Scan(data, below - 1, sep) if below else Scan(b"\n" + data[:], 0, sep)
+        self.scan = (
+            Scan(data, below - 1, sep) if layout.start > 1 else Scan(b"\n" + self._data, 0, sep)
+        )
         self.starts = pd.Index([])  # the line on which each record begins
 
     def parse(self, **options: Any) -> pd.DataFrame:

@@ -21,17 +21,17 @@ def lines(data: bytes | memoryview) -> list[str]:
     return io.StringIO(str(data, "utf-8"), newline="").readlines()
 
 
-def first_lines(data: Bytes, header: int) -> list[str]:
+def first_lines(data: Bytes, first_byte: int, header: int) -> list[str]:
     """Enough lines past the `header` to judge the layout, ending where no quoted cell is open."""
     found: list[str] = []
-    size = quotes = 0
-    while size < len(data):
-        start, size = size, data.find(b"\n", size) + 1 or len(data)
-        line = data[start:size]
+    end, quotes = first_byte, 0
+    while end < len(data):
+        start, end = end, data.find(b"\n", end) + 1 or len(data)
+        line = data[start:end]
         found += map(bytes.decode, line.splitlines(keepends=True))
         quotes += line.count(b'"')
         count = len(found) - header
-        enough = count >= HEAD_ROWS or (count >= _FEWEST_HEAD_LINES and size > _HEAD_BYTES)
+        enough = count >= HEAD_ROWS or (count >= _FEWEST_HEAD_LINES and end > _HEAD_BYTES)
         if enough and (quotes % 2 == 0 or count >= 5 * HEAD_ROWS):
             break
     return found

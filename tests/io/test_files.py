@@ -105,6 +105,10 @@ def test_no_header_keeps_the_first_row_and_says_so(read, table):
     assert_same(read(csv(table, header=False), header=0), unnamed)
 
 
+def test_a_byte_order_mark_before_the_first_row(read):
+    assert cells(read("\ufeff007,5\n012,6\n", header=0)) == [["007", 5], ["012", 6]]
+
+
 def test_a_note_below_the_table_is_left_out_and_named(read, table):
     with pytest.warns(UserWarning, match=f"'Source: me' at line {len(table) + 3}"):
         assert_same(read(csv(table) + "\nSource: me\n"), table)
