@@ -98,7 +98,9 @@ def decodable(path: Path, encoding: str = "utf-8") -> Iterator[None]:
 def _as_utf8(saved: Bytes, path: Path, encoding: str) -> Bytes:
     """The file's text in UTF-8, with no empty lines at its end."""
     try:
-        data = saved if encoding == "utf-8" else str(saved, encoding).encode()
+        data = saved
+        if encoding != "utf-8":
+            data = io.TextIOWrapper(io.BytesIO(saved), encoding, newline="").read().encode()
     except LookupError as error:
         raise InputError(f"There is no encoding {encoding!r}. {_ENCODINGS}") from error
     if (place := data.find(b"\0")) >= 0:  # pandas would cut the cell short
