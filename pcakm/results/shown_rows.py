@@ -15,6 +15,7 @@ from pcakm.errors import InputError
 from pcakm.report.profile import FEWEST_ROWS
 from pcakm.table import limits
 from pcakm.table.alongside import aligned, named_column
+from pcakm.table.levels import own_codes
 from pcakm.table.names import listed
 from pcakm.table.source import Part
 from pcakm.table.table import Table
@@ -112,12 +113,9 @@ def _without_rare(colours: pd.Series) -> pd.Series:
 
     if colours.dtype.kind in "iuf" and colours.nunique() > MOST_COLOURS:
         return colours
-    rare = colours.groupby(colours.array, observed=True).transform("size") < FEWEST_ROWS
-    return (
-        colours.astype(object).mask(rare.to_numpy(bool, na_value=False), "(other)")
-        if rare.any()
-        else colours
-    )
+    codes, _ = own_codes(colours)
+    rare = (codes >= 0) & (np.bincount(codes + 1)[codes + 1] < FEWEST_ROWS)
+    return colours.astype(object).mask(rare, "(other)") if rare.any() else colours
 
 
 def _resolved(table: Table, given: Any, what: str) -> Any:

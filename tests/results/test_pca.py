@@ -145,6 +145,12 @@ def test_a_report_and_a_record_point_to_no_person(iris, tmp_path):
     assert "<b>" not in page
 
 
+def test_a_number_that_few_rows_have_is_in_no_legend(iris, tmp_path):
+    table = iris.assign(dose=[98765.5] * 2 + [np.nan] * 148)
+    pcakm.pca(table).to_html(tmp_path / "report.html", color="dose")
+    assert "98765" not in page_text(tmp_path / "report.html")
+
+
 def test_a_number_that_few_rows_have_is_not_saved(iris, tmp_path):
     found = pcakm.pca(iris.assign(pay=pd.Series([10.0, 30.0, 20.0])), supplementary="pay")
     found.save(tmp_path / "pca.json")
