@@ -19,6 +19,7 @@ _TOTAL = re.compile(
 )
 _TOTAL_ROWS = 6  # how far from the last row a total is looked for, besides in the first
 _FEWEST_ADDENDS = 4  # fewer numbers may add up to another by chance
+_SAMPLED = 1000  # rows that show most columns to have no sum, without a pass
 _TELLING_SUM = 100  # one exact sum of this size is no chance, though the other columns are rates
 
 
@@ -128,7 +129,11 @@ def _as_sum(table: pd.DataFrame, places: list[int], end: int) -> float | None:
     for place in places:
         values = table[place].to_numpy()
         total, others = values[end], values[1:] if end == 0 else values[:-1]
-        if (np.abs(others[:1000]) >= abs(total)).any():
+        some = others[:: len(others) // _SAMPLED + 1]
+        if (np.abs(some) >= abs(total)).any():
+            continue
+        if some.min(initial=0) >= 0 and some.sum() > 2 * abs(total):  # as row numbers do
+            largest += 1
             continue
         others = others[np.isfinite(others) & (others != 0)]
         if len(others) >= _FEWEST_ADDENDS and abs(total) > np.abs(others).max():
