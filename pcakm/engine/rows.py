@@ -12,7 +12,9 @@ from pcakm.engine.threads import run_all
 Sums = TypeVar("Sums")
 
 STRETCH_WORK = 2**23  # multiplications: about a millisecond, ten times the cost of a task
-PIECE_VALUES = 2**16  # a piece and its temporary copies stay in the processor's cache
+# A piece and its temporary copies should stay in the processor's cache and be small beside the
+# table, but be worth the cost of a task.
+_FEWEST_VALUES, _MOST_VALUES, _PIECES = 2**15, 2**17, 32
 _LEAST_ROWS = 256  # numpy's loops are slow to start, so they should not be short
 
 
@@ -74,7 +76,8 @@ def stretches(rows: int, work_per_row: int) -> list[range]:
 
 def spans(rows: int, width: int, least: int = _LEAST_ROWS) -> list[slice]:
     """Runs of `least` rows or more that are small enough to stay in the processor's cache."""
-    size = max(least, PIECE_VALUES // width)
+    values = min(max(rows * width // _PIECES, _FEWEST_VALUES), _MOST_VALUES)
+    size = max(least, values // width)
     return [slice(start, start + size) for start in range(0, max(rows, 1), size)]
 
 
