@@ -12,7 +12,7 @@ import numpy as np
 from pcakm.engine.arrays import Floats, Ints
 from pcakm.engine.rows import Block
 from pcakm.engine.threads import serial_blas
-from pcakm.mixture.kernels.gaps import SCRATCH, TALLIES, Gaps
+from pcakm.mixture.kernels.gaps import FEW_PATTERNS, SCRATCH, TALLIES, Gaps
 from pcakm.mixture.kernels.lanes import LANES
 
 _THREADED = 2**18  # BLAS keeps a smaller product on one thread, and so rounds it one way
@@ -74,7 +74,7 @@ class Tiles:
 
     def put(self, rows: Any, out: Floats) -> None:
         """Copy an array with a column for each of the block's rows into tiles."""
-        rows = rows if self.order is None else rows[:, self.order]
+        rows = rows if self.order is None else rows.take(self.order, axis=1)
         whole, rest = divmod(rows.shape[1], LANES)
         out[:whole] = rows[:, : whole * LANES].reshape(len(rows), whole, LANES).swapaxes(0, 1)
         if rest:
@@ -83,7 +83,12 @@ class Tiles:
     def take(self, tiled: Floats) -> Floats:
         """The inverse of `put`."""
         rows = tiled.swapaxes(0, 1).reshape(tiled.shape[1], -1)[:, : len(self.block)]
-        return rows if self.order is None else rows[:, np.argsort(self.order)]
+        return rows if self.order is None else rows.take(self._places, axis=1)
+
+    @cached_property
+    def _places(self) -> Ints:
+        assert self.order is not None
+        return np.argsort(self.order)
 
     def seeding(self, shares: Any) -> Seeding:
         """What it takes to start from the rows' `shares`, which have shape (k, rows)."""
@@ -116,7 +121,7 @@ class Tiles:
         """Where some tiles' numeric gaps are, with room for `k` components to fill them."""
         if self.order is None:
             return None
-        counts, columns = self._gap_columns
+        counts, columns, firsts, incomplete = self._patterns
         most = int(counts[tiles].max(initial=0)) if correlated else 0
         size, square = self.width + most, self.width if correlated else 0
         pairs, gap_pairs = _triangle(size) if correlated else size, _triangle(most)
@@ -125,20 +130,34 @@ class Tiles:
         return Gaps(
             counts=counts[tiles],
             columns=columns[tiles],
+            firsts=firsts[tiles],
+            masks=aligned(1, FEW_PATTERNS),
             places=np.empty((gap_pairs, LANES), np.uint32),
             precisions=np.empty((k, square, square)),
             packed=np.zeros((k, pairs)),
             tallies=np.zeros((k, pairs, TALLIES)),
-            filled=room[:k],
+            offsets=room[:k],
             doubts=aligned(k, gap_pairs),
+            incomplete=incomplete[tiles],
+            densities=aligned(k, 2),
             scratch=room[k:],
         )
 
     @cached_property
-    def _gap_columns(self) -> tuple[Ints, Any]:
+    def _patterns(self) -> tuple[Ints, Any, Any, Any]:
+        """The `counts`, `columns`, `firsts` and `incomplete` of `Gaps`."""
         gaps = np.isnan(self.values[:, : self.width])
-        own = gaps.sum(axis=1, keepdims=True)
-        most = np.arange(own.max())[:, None]
-        columns = np.argsort(~gaps, axis=1, kind="stable")[:, : len(most)]
-        padded = np.where(most < own, columns, self.width + most)
-        return own.max(axis=(1, 2)), np.ascontiguousarray(padded, np.uint16)
+        own = gaps.sum(axis=1, dtype=np.uint16)
+        ranks = np.arange(own.max(), dtype=np.uint16)[:, None]
+        columns = np.repeat((self.width + ranks)[None], len(gaps), 0).repeat(LANES, 2)
+        filled = np.zeros(own.shape, np.uint16)
+        for a in range(self.width):
+            tile, lane = gaps[:, a].nonzero()
+            columns[tile, filled[tile, lane], lane] = a
+            filled += gaps[:, a]
+        new = np.ones(own.shape, bool)
+        new[:, 1:] = (gaps[:, :, 1:] != gaps[:, :, :-1]).any(axis=1)
+        patterns = new.sum(axis=1, keepdims=True)
+        starts = np.argsort(~new, axis=1, kind="stable")[:, :FEW_PATTERNS]
+        firsts = np.hstack([np.where(patterns > FEW_PATTERNS, 0, patterns), starts])
+        return own.max(axis=1).astype(np.int64), columns, firsts.astype(np.uint8), gaps.any(axis=2)

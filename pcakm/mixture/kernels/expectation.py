@@ -10,7 +10,6 @@ from pcakm.mixture.kernels.gaps import (
     Gaps,
     add_doubts,
     fill_gaps,
-    find_places,
     find_precisions,
     tally_doubts,
 )
@@ -79,19 +78,16 @@ def expect(
         find_precisions(gaps, factors, width, correlated)
     for t in range(len(tiles)):
         at = 0 if job == FIT else t if job == GIVEN else t * FINDINGS
-        if gaps is not None and correlated:
-            find_places(gaps, t)
+        if gaps is not None:
+            fill_gaps(gaps, tiles, t, factors, width, correlated)
         if heavy and (t == 0 or gaps is not None):
             _tail_constants(tiles, t, width, freedom, work)
-        for c in range(0 if job == GIVEN and gaps is None else k):
+        for c in range(0 if job == GIVEN else k):
             term = every(factors[c, OWN, MASS])
             if gaps is not None:
-                distance, correction = fill_gaps(gaps, tiles, t, factors, c, width, correlated)
-                term = term + correction
+                distance, term = load(gaps.densities, c, 0), term + load(gaps.densities, c, 1)
             else:
                 distance = _distance(tiles, t, factors, c, width, correlated, work)
-            if job == GIVEN:
-                continue
             distance = larger(0.0 - larger(0.0 - distance, -_FARTHEST), 0.0)
             if heavy:
                 ratio = log(1.0 + distance * tail)
@@ -110,6 +106,8 @@ def expect(
         weights = load(tiles, t, width + len(levels))
         if job != GIVEN:
             _normalise(found, at, weights, sums)
+        if gaps is not None and job != DESCRIBE:
+            tally_doubts(gaps, tiles, t, found, at + SHARE, width, correlated)
         for c in range(0 if job == DESCRIBE else k):
             masses = scaled = weights * load(found, at + SHARE, c)
             mass = dot(masses, 1.0)
@@ -126,10 +124,9 @@ def expect(
             sums[c, OWN, MASS] += mass
             sums[c, OWN, SCALED] += dot(scaled, 1.0)
             if gaps is not None:
-                _add_moments(gaps.filled, c, scaled, factors, sums, c, width, correlated, work)
-                tally_doubts(gaps, tiles, t, masses, c, width, correlated)
+                _add_moments(gaps.offsets, c, None, scaled, sums, c, width, correlated, work)
             else:
-                _add_moments(tiles, t, scaled, factors, sums, c, width, correlated, work)
+                _add_moments(tiles, t, factors, scaled, sums, c, width, correlated, work)
             first = 0
             for j in range(len(levels)):
                 codes = load(tiles, t, width + j)
@@ -185,23 +182,27 @@ def _normalise(found: Floats, at: int, weights: Lanes, sums: Floats) -> None:
 def _add_moments(
     tiles: Floats,
     t: int,
+    factors: Floats | None,
     masses: Lanes,
-    factors: Floats,
     sums: Floats,
     c: int,
     width: int,
     correlated: bool,
     work: Floats,
 ) -> None:
+    """Sum about the mean in `factors`. With none, the tile is already centred."""
+    offsets, at = (tiles, t) if factors is None else (work, 0)
     for a in range(width):
-        offset = load(tiles, t, a) - factors[c, MEAN, a]
+        offset = load(tiles, t, a)
+        if factors is not None:
+            offset = offset - factors[c, MEAN, a]
+            if correlated:
+                store(work, 0, a, offset)
         moment = masses * offset
         sums[c, MEAN, a] += dot(masses, offset)
         sums[c, VARIANCE, a] += dot(moment, offset)
-        if correlated:
-            store(work, 0, a, offset)
-            for b in range(a):
-                sums[c, CROSS + a, b] += dot(moment, load(work, 0, b))
+        for b in range(a if correlated else 0):
+            sums[c, CROSS + a, b] += dot(moment, load(offsets, at, b))
 
 
 @routine

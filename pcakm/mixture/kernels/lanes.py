@@ -104,25 +104,25 @@ def _fraction(builder: Any, x: Any) -> Any:
 
 
 @_compiled(lambda builder, x: builder.sitofp(_power(builder, x), _VECTOR))
-def _exponent(x: Lanes) -> Lanes:
+def exponent(x: Lanes) -> Lanes:
     """The power of two that is nearest to `x` in ratio."""
     return np.frexp(x * math.sqrt(0.5))[1]
 
 
 @_compiled(_fraction)
-def _mantissa(x: Lanes) -> Lanes:
-    return np.ldexp(x, -_exponent(x))
+def mantissa(x: Lanes) -> Lanes:
+    return np.ldexp(x, -exponent(x))
 
 
 @routine
 def log(x: Lanes) -> Lanes:
     """The logarithm of positive numbers, by the series of the inverse hyperbolic tangent."""
-    mantissa = _mantissa(x)
-    ratio = (mantissa - 1.0) / (mantissa + 1.0)
+    fraction = mantissa(x)
+    ratio = (fraction - 1.0) / (fraction + 1.0)
     square, series = ratio * ratio, every(2 / 19)
     for odd in range(17, 0, -2):
         series = series * square + 2 / odd
-    return _exponent(x) * math.log(2.0) + ratio * series
+    return exponent(x) * math.log(2.0) + ratio * series
 
 
 @routine
