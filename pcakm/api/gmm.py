@@ -10,8 +10,9 @@ import numpy as np
 from pcakm.engine.moments import Moments, table_moments
 from pcakm.engine.space import Space
 from pcakm.errors import InputError
+from pcakm.mixture.criteria import CRITERIA
 from pcakm.mixture.family import ALIASES, MODELS, ONE_COLUMN_MODELS, TURNING, Family
-from pcakm.mixture.sweep import CRITERIA, sweep
+from pcakm.mixture.sweep import sweep
 from pcakm.report.mixture import every_fit_failed
 from pcakm.results.mixture import MixtureResult, fit_fields
 from pcakm.table import limits
@@ -95,7 +96,9 @@ def gmm(
         space = _space(moments, width, scale)
     rows = prepared.sampled(space, seed)
     limits.enough_rows(ks[0], len(rows.sample))
+    del prepared  # each of these holds a copy of the table
     best, grid = sweep(rows, levels, ks, [Family(kind, freedom) for kind in kinds], criterion, seed)
+    del rows
     if not best:
         raise InputError(every_fit_failed(grid, width))
     settings = {"k": ks, "covariance": kinds, "components": components, "criterion": criterion}

@@ -12,8 +12,9 @@ from pcakm.engine.moments import table_moments
 from pcakm.engine.rows import Block
 from pcakm.engine.sample import Sampled, thin
 from pcakm.engine.threads import serial_blas, with_progress
-from pcakm.mixture.cell import Cell, Held, Precision, Streamed
 from pcakm.mixture.family import Family, contains
+from pcakm.mixture.grid_model import GridModel
+from pcakm.mixture.race import Held, Precision, Streamed
 from pcakm.mixture.run import Run, for_each
 from pcakm.mixture.spurious import Judge
 from pcakm.mixture.starts import Starts
@@ -23,13 +24,13 @@ from pcakm.mixture.tiles import Tiles
 # is dear, and a surplus component drifts for thousands of them without changing any choice.
 FEW_ROWS = Precision(1e-6)
 _RACED_SAMPLE = Precision(1e-3, passes=150)  # its fits are only starts
-LONG_STEP, _LONG_ERRORS = 2e-4, 0.02
+_LONG_STEP, _LONG_ERRORS = 2e-4, 0.02
 _RACE_ROWS, _RACE_ROWS_PER_COLUMN, _RACE_ROWS_PER_MEAN = 4096, 200, 4
 _LADDER_K, _LADDER_MEANS = 10, 300  # up to this k, and k times columns, k - 1 is fitted first
 
 
 class Grid:
-    """A cell for each family and k. Families that are the same in so few columns share theirs."""
+    """A model for each family and k. Families that coincide in so few columns share one."""
 
     def __init__(
         self,
@@ -44,13 +45,13 @@ class Grid:
         for family in families:
             self._families.setdefault(family.code(tiles.width), family)
         raced = _thinned(tiles, max(ks), seed)
-        judge, long = Judge(raced), Precision(LONG_STEP, _LONG_ERRORS, tiles.mass)
-        self.ground: Held | Streamed
+        judge, long = Judge(raced), Precision(_LONG_STEP, _LONG_ERRORS, tiles.mass)
+        self.final: Held | Streamed
         if raced is tiles and table.whole:
-            self._race = self.ground = Held(tiles, judge, FEW_ROWS)
+            self._racing = self.final = Held(tiles, judge, FEW_ROWS)
         else:
-            self._race = Held(raced, judge, _RACED_SAMPLE)
-            self.ground = (
+            self._racing = Held(raced, judge, _RACED_SAMPLE)
+            self.final = (
                 Held(tiles, judge, long)
                 if table.whole
                 else Streamed(table.rows, levels, judge, long)
@@ -66,93 +67,97 @@ class Grid:
             self._starts = Starts(raced, seed)
             self._starts.partition(self._fitted_ks)
             ladders = for_each(self._fit_alone, self._families.values(), "Fitting", costly)
-            self.cells = {
-                (code, k): cells[k]
-                for code, cells in zip(self._families, ladders, strict=True)
+            self.models = {
+                (code, k): models[k]
+                for code, models in zip(self._families, ladders, strict=True)
                 for k in self._ks
             }
-            self._alone = {key: cell.runs for key, cell in self.cells.items()}
+            self._alone = {key: model.runs for key, model in self.models.items()}
             for_each(self._share, [k for k in self._ks if k > 1], "Sharing starts", costly)
-            if self.ground is not self._race:
+            if self.final is not self._racing:
                 self._carry_on()
             self._respect_nesting()
-        for cell in self.cells.values():
-            cell.close()
+        for model in self.models.values():
+            model.close()
 
-    def within(self, code: str, k: int) -> list[Cell]:
-        """The other cells whose models this one contains."""
+    def within(self, code: str, k: int, least: int = 1) -> list[GridModel]:
+        """The other models that this one contains, with `least` components or more."""
         codes = [other for other in self._families if contains(code, other)]
-        keys = ((other, fewer) for fewer in self._ks if fewer <= k for other in codes)
-        return [self.cells[key] for key in keys if key != (code, k)]
+        keys = [(other, fewer) for fewer in self._ks if least <= fewer <= k for other in codes]
+        return [self.models[key] for key in keys if key != (code, k)]
 
-    def _fit_alone(self, family: Family) -> dict[int, Cell]:
-        cells = {k: Cell(family, k) for k in self._fitted_ks}
-        for k, cell in with_progress(cells.items(), "Fitting"):
-            if k > 1 and not cells[1].best:  # the table itself is flat
-                cell.doubt = cells[1].doubt
+    def _fit_alone(self, family: Family) -> dict[int, GridModel]:
+        models = {k: GridModel(family, k) for k in self._fitted_ks}
+        for k, model in with_progress(models.items(), "Fitting"):
+            if k > 1 and not models[1].best:  # the table itself is flat
+                model.doubt = models[1].doubt
                 continue
-            below = cells[k - 1].runs if k > 1 and k in self._ladder else []
+            below = models[k - 1].runs if k > 1 and k in self._ladder else []
             starts = [*self._starts.partitioned(k, family), *self._starts.runs(k, family, below)]
-            self._race.race(cell, starts)
-        return cells
+            self._racing.race(model, starts)
+        return models
 
     def _share(self, k: int) -> None:
         """Start from the fits for k + 1 and of richer models, then from those of poorer ones."""
-        tiles, starts = self._race.tiles, self._starts
+        tiles, starts = self._racing.tiles, self._starts
         codes = sorted(self._families, key=_richness)
         poorer = {code: _nearest_within(code, codes) for code in codes}
         for code in reversed(codes):
-            cell = self.cells[code, k]
-            runs = self._from([other for other in codes if code in poorer[other]], cell)
+            model = self.models[code, k]
+            runs = self._from([other for other in codes if code in poorer[other]], model)
             shares = [starts.merged(run) for run in self._alone.get((code, k + 1), [])[:1]]
             for run in [] if k in self._ladder else self._alone.get((code, k - 1), [])[:1]:
                 shares += starts.splits(run, 2)
-            self._race.race(cell, runs + [Run.from_shares(tiles, s, cell.family) for s in shares])
+            self._racing.race(
+                model, runs + [Run.from_shares(tiles, s, model.family) for s in shares]
+            )
         for code in codes:
-            self._race.race(self.cells[code, k], self._from(poorer[code], self.cells[code, k]))
+            self._racing.race(self.models[code, k], self._from(poorer[code], self.models[code, k]))
 
-    def _from(self, codes: list[str], cell: Cell) -> list[Run]:
-        fits = (self.cells[code, cell.k].best for code in codes)
-        return [run.restarted(cell.family) for run in fits if run]
+    def _from(self, codes: list[str], model: GridModel) -> list[Run]:
+        fits = (self.models[code, model.k].best for code in codes)
+        return [run.restarted(model.family) for run in fits if run]
 
     def _carry_on(self) -> None:
         """Take the fits from the rows of the race to all the rows."""
-        raced, entries = self.cells, []
-        self.cells = {key: Cell(c.family, c.k, doubt=c.doubt) for key, c in raced.items()}
-        for key, cell in self.cells.items():
+        raced, entries = self.models, []
+        self.models = {key: GridModel(c.family, c.k, doubt=c.doubt) for key, c in raced.items()}
+        for key, model in self.models.items():
             raced[key].close()
             # What is spurious on a sample goes on only if there is nothing else.
             runs = dict.fromkeys(raced[key].runs[-1:] + self._alone[key][-1:])
-            entries.append((cell, _restarted(runs)))
-        self.ground.race_all(entries)
-        lost = [cell for key, cell in self.cells.items() if raced[key].sound and not cell.sound]
-        self.ground.race_all(
+            entries.append((model, _restarted(runs)))
+        self.final.race_all(entries)
+        lost = [model for key, model in self.models.items() if raced[key].sound and not model.sound]
+        self.final.race_all(
             [(c, _restarted(self._starts.partitioned(c.k, c.family))) for c in lost]
         )
-        for key, cell in self.cells.items():  # how many starts agreed is known from the race
-            shift = cell.loglik - raced[key].loglik
-            cell.reached = [loglik + shift for loglik in raced[key].reached]
+        for key, model in self.models.items():  # how many starts agreed is known from the race
+            shift = model.loglik - raced[key].loglik
+            model.reached = [loglik + shift for loglik in raced[key].reached]
 
     def _respect_nesting(self) -> None:
-        """Start each cell that trails one which it contains from that one's fit."""
-        tried: set[tuple[Cell, Run]] = set()
+        """Start each model that trails one which it contains from that one's fit."""
+        tried: set[tuple[GridModel, Run]] = set()
         while True:
             entries = []
-            for (code, k), cell in self.cells.items():
-                near = [other for other in self.within(code, k) if other.k >= k - 1]
-                lead = max(near, key=lambda other: other.loglik, default=cell)
-                if lead.best and lead.loglik > cell.loglik and (cell, lead.best) not in tried:
-                    tried.add((cell, lead.best))
-                    entries.append((cell, self._grown(lead.best, cell)))
+            for (code, k), model in self.models.items():
+                near = self.within(code, k, k - 1)
+                lead = max(near, key=lambda other: other.loglik, default=model)
+                if lead.best and lead.loglik > model.loglik and (model, lead.best) not in tried:
+                    tried.add((model, lead.best))
+                    entries.append((model, self._grown(lead.best, model)))
             if not entries:
                 return
-            self.ground.race_all(entries)
+            self.final.race_all(entries)
 
-    def _grown(self, run: Run, cell: Cell) -> list[Run]:
-        if run.k == cell.k:
-            return [run.restarted(cell.family)]
+    def _grown(self, run: Run, model: GridModel) -> list[Run]:
+        if run.k == model.k:
+            return [run.restarted(model.family)]
         splits = self._starts.splits(run, 2)
-        return _restarted(Run.from_shares(self._race.tiles, each, cell.family) for each in splits)
+        return _restarted(
+            Run.from_shares(self._racing.tiles, each, model.family) for each in splits
+        )
 
 
 def _restarted(runs: Iterable[Run]) -> list[Run]:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, replace
+from itertools import accumulate, pairwise
 from typing import ClassVar, Self
 
 import numpy as np
@@ -16,7 +17,7 @@ from pcakm.mixture.kernels.layout import CROSS, LEVEL, MASS, MEAN, OWN, TAIL, VA
 from pcakm.mixture.run import Run
 from pcakm.mixture.tiles import Tiles
 
-_DESCRIBED_CELLS = 2**19  # rows times components at a time, so that the working copies stay small
+_DESCRIBED_VALUES = 2**17  # rows times components at a time, so that the working copies stay small
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,10 +42,11 @@ class Mixture(Assigner):
         point, width = run.best, run.width
         covariances = np.zeros((run.k, width, width))
         if run.code[2] != "I":
-            covariances = np.tril(point[:, CROSS : CROSS + width, :width], -1)
-            covariances = covariances + covariances.swapaxes(1, 2)
-        covariances[:, range(width), range(width)] = point[:, VARIANCE, :width]
-        levels = np.split(point[:, LEVEL].copy(), np.cumsum(run.levels, dtype=int), axis=1)[:-1]
+            lower = point[:, CROSS : CROSS + width, :width] * np.tri(width, k=-1)
+            covariances = lower + lower.swapaxes(1, 2)
+        covariances.reshape(run.k, -1)[:, :: width + 1] = point[:, VARIANCE, :width]
+        ends = pairwise(accumulate(run.levels, initial=0))
+        levels = [point[:, LEVEL, start:end].copy() for start, end in ends]
         tail = float(point[0, OWN, TAIL])
         freedom = run.family.freedom or (1 / tail if tail else math.inf)
         proportions, means = point[:, OWN, MASS].copy(), point[:, MEAN, :width].copy()
@@ -115,9 +117,9 @@ class Mixture(Assigner):
         block = distinct(block)
         for family in self.family, replace(self.family, covariance="EII"):
             grid = Grid(Sampled(block, block, len(block)), self.levels, [self.k], [family], seed)
-            (cell,) = grid.cells.values()
-            if cell.runs:
-                return Mixture.of(cell.runs[-1])
+            (model,) = grid.models.values()
+            if model.runs:
+                return Mixture.of(model.runs[-1])
         return self
 
     def record(self) -> Record:
@@ -135,14 +137,13 @@ class Mixture(Assigner):
 
     @classmethod
     def from_record(cls, record: Record) -> Self:
-        """Without the last four fields of a record, it is of plain Gaussians."""
-        freedom = record.get("freedom") or math.inf
-        fixed = None if record.get("freedom_estimated") else freedom
-        family = Family(record["covariance"], fixed, record.get("shrinkage", 0.0))
+        freedom = record["freedom"] or math.inf
+        fixed = None if record["freedom_estimated"] else freedom
+        family = Family(record["covariance"], fixed, record["shrinkage"])
         proportions, means = (np.array(record[name], float) for name in ("proportions", "means"))
         k, width = means.shape
         covariances = np.array(record["covariances"], float).reshape(k, width, width)
-        levels = tuple(np.array(each, float) for each in record.get("level_probabilities", ()))
+        levels = tuple(np.array(each, float) for each in record["level_probabilities"])
         return cls(family, proportions, means, covariances, freedom, levels)
 
     def _describe(self, points: Floats) -> tuple[Floats, Floats, Floats]:
@@ -153,7 +154,7 @@ class Mixture(Assigner):
         run = self.run(Family("VVI" if diagonal else "VVV", self.freedom))
         if run.fault:
             raise ValueError("A mixture needs positive proportions and invertible covariances.")
-        rows, size = points.shape[1], max(64, _DESCRIBED_CELLS // (self.k + len(points)))
+        rows, size = points.shape[1], max(64, _DESCRIBED_VALUES // (self.k + len(points)))
         shares, distances = np.empty((2, self.k, rows))
         log_density = np.empty(rows)
         for start in range(0, rows, size):

@@ -2,6 +2,7 @@
 
 import enum
 import math
+import threading
 from collections.abc import Callable, Collection
 from functools import lru_cache, partial
 from typing import Any
@@ -39,6 +40,9 @@ _CALL_WORK = 2**21  # tiles times multiplications, about 10 ms: short calls leav
 _SOFTENING = 0.01  # of a class's rows are added to each level at first, so none starts impossible
 _COSTLY = 2**17  # multiplications in a pass, about 15 microseconds
 _TASKS = 8  # among which a long pass is shared; each keeps its own sums
+_KEPT_WIDTH = 50  # columns; room for more is megabytes, and is soon repaid by a pass
+_NEW_STATE = np.array([0, math.inf, 0, 1, 0, math.inf])  # see iteration.FAULT and the rest
+_last = threading.local()
 _NO_TILES = np.empty((0, 0, LANES))
 
 
@@ -66,17 +70,18 @@ class Run:
     def __init__(self, family: Family, k: int, width: int, levels: tuple[int, ...]) -> None:
         """A run whose `trial` is still to be filled in."""
         self.family, self.k, self.width, self.levels = family, k, width, levels
-        self.code = code = family.code(width)
-        self._form = _form(family, width)
+        self.code, self._form = _form(family, width)
+        self._turning, correlated = self.code in TURNING, self.code[2] != "I"
         # Roughly the multiplications in a pass, for each row.
-        self.row_work = k * (8 + width * (2 if code[2] == "I" else width) + sum(levels))
+        self.row_work = k * (8 + width * (width if correlated else 2) + sum(levels))
         self._level_counts = np.array(levels, np.int64)
-        rows = CROSS + width * ((code[2] != "I") + (code in TURNING))
+        rows = CROSS + width * (correlated + self._turning)
         depth = max(width, sum(levels), layout.OWN_ENTRIES)
         self._points = np.zeros((iteration.POINTS, k, rows, depth))
         self._points[BEST_SUMS, 0, OWN, LOGLIK] = -math.inf
-        self._points[TRIAL, :, OWN, TAIL] = 1 / (family.freedom or FIRST_FREEDOM) if width else 0
-        self._state = np.array([0, math.inf, 0, 1, 0, math.inf])
+        if width and family.freedom != math.inf:
+            self._points[TRIAL, :, OWN, TAIL] = 1 / (family.freedom or FIRST_FREEDOM)
+        self._state = _NEW_STATE.copy()
 
     @classmethod
     def from_labels(cls, tiles: Tiles, labels: Ints, k: int, family: Family) -> "Run":
@@ -141,6 +146,11 @@ class Run:
         return self._points.item(BEST_SUMS, 0, OWN, LOGLIK)
 
     @property
+    def mass(self) -> float:
+        """The total weight of the rows."""
+        return float(self.sums[:, OWN, MASS].sum())
+
+    @property
     def step(self) -> float:
         """The length of EM's next step, whose square is about the gain in each row's loglik."""
         return self._state.item(iteration.STEP)
@@ -151,7 +161,7 @@ class Run:
 
     @property
     def fault(self) -> Fault:
-        return _FAULTS[int(self._state[iteration.FAULT])]
+        return _FAULTS[int(self._state.item(iteration.FAULT))]
 
     @property
     def parameters(self) -> int:
@@ -175,6 +185,8 @@ class Run:
 
         It also stops once the log-likelihood rises too slowly to reach `target`.
         """
+        if not self.wants(tolerance, target):
+            return self
         parts = self._parts(tiles)
         if len(parts) > 1:
             tasks = [parts[first::_TASKS] for first in range(min(_TASKS, len(parts)))]
@@ -230,25 +242,43 @@ class Run:
         found: Floats | None = None,
         points: Floats | None = None,
     ) -> None:
-        k, width, points = self.k, self.width, self._points if points is None else points
-        room = aligned(FINDINGS * k + width + expectation.SPARE_ROWS)
+        k, points = self.k, self._points if points is None else points
+        own, work, rotated, spare = _room(k, self.width, self._turning, points.shape[2:])
         iterate(
             _NO_TILES if tiles is None else tiles.values[part],
             self._level_counts,
             None if tiles is None else tiles.gaps(k, self.code[2] != "I", part),
             self._form,
             points,
-            points.reshape(len(points), -1),
+            points.reshape(iteration.POINTS, -1),
             self._state,
-            (room[: FINDINGS * k] if found is None else found).reshape(-1, k, LANES),
-            room[None, FINDINGS * k :],
-            np.empty((k + 1, width, width)) if self.code in TURNING else None,
-            np.empty((3, *self._points.shape[2:])),
+            own if found is None else found.reshape(-1, k, LANES),
+            work,
+            rotated,
+            spare,
             job,
             passes,
             float(tolerance),
             target,
         )
+
+
+def _room(
+    k: int, width: int, turning: bool, component: tuple[int, ...]
+) -> tuple[Floats, Floats, Floats | None, Floats]:
+    """The kernel's `found`, `work`, `rotated` and `spare`.
+
+    On a short table they take longer to allocate than a pass takes, so a thread keeps its last.
+    """
+    key = k, width, turning, component
+    if getattr(_last, "key", None) == key:
+        return _last.room
+    work = aligned(1, width + expectation.SPARE_ROWS)
+    rotated = np.empty((k + 1, width, width)) if turning else None
+    room = aligned(FINDINGS, k), work, rotated, np.empty((3, *component))
+    if width <= _KEPT_WIDTH:
+        _last.key, _last.room = key, room
+    return room
 
 
 def for_each(
@@ -262,7 +292,8 @@ def for_each(
 
 
 @lru_cache(256)
-def _form(family: Family, width: int) -> Form:
-    volume, shape, orientation = map("IEV".index, family.code(width))
+def _form(family: Family, width: int) -> tuple[str, Form]:
+    code = family.code(width)
+    volume, shape, orientation = map("IEV".index, code)
     free_tail, needed = family.freedom is None and width > 0, float(family.rows_needed(width))
-    return Form(width, volume, shape, orientation, free_tail, float(family.shrinkage), needed)
+    return code, Form(width, volume, shape, orientation, free_tail, float(family.shrinkage), needed)

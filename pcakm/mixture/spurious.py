@@ -42,9 +42,15 @@ class Judge:
             return Fault.TIES
         if fewest < _FEW * needed:
             residuals = run.residual_variances
-            if (residuals[rows < _FEW * needed] < _THIN * np.median(residuals, axis=0)).any():
+            if (residuals[rows < _FEW * needed] < _THIN * _medians(residuals)).any():
                 return Fault.HANDFUL
         return Fault.NONE
+
+
+def _medians(rows: Floats) -> Floats:
+    """np.median takes ten times as long on so few."""
+    ordered, middle = np.sort(rows, axis=0), len(rows) // 2
+    return (ordered[middle] + ordered[-1 - middle]) / 2
 
 
 def _floor(column: Floats, weights: Floats) -> float:

@@ -20,7 +20,7 @@ _COLLINEAR = 1e-5  # a component with less of the first one's spread is rounding
 _CLIPPED = 0.01  # of the rows at each end, so that no outlier gets a cluster of its own
 _POWER_STEPS, _SPLITS = 3, 3
 # Random starts go to latent classes, and to the models that are often fitted alone, while cheap.
-_CLASS_SCATTERS, _SCATTERS, _SMALL_CELLS = 12, 6, 2**18
+_CLASS_SCATTERS, _SCATTERS, _SMALL_VALUES = 12, 6, 2**18
 _USUAL_MODELS = ("VII", "EEI", "VVI", "EEE", "VVV")
 _SLICES = 32  # columns, the most skewed first: enough for the items of a questionnaire
 _SHARPNESS = 2.0  # a row one standard deviation from a cut gives 98% of itself to its own side
@@ -63,7 +63,7 @@ class Starts:
         return [Run.seeded(tiles, each, family) for each in seedings]
 
     def _is_small(self, k: int) -> bool:
-        return k * self._tiles.values.size <= _SMALL_CELLS
+        return k * self._tiles.values.size <= _SMALL_VALUES
 
     def partition(self, ks: Iterable[int]) -> None:
         """Find the partitions by k-means for `ks`, which all models share."""

@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
+from pcakm.mixture.criteria import MixtureFit
 from pcakm.mixture.family import Family
 from pcakm.mixture.model import Mixture
 from pcakm.mixture.run import Fault
-from pcakm.mixture.sweep import MixtureFit
 from pcakm.report.clusters import Wording
 from pcakm.report.document import Exhibit, Piece, number, plural
 

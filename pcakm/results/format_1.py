@@ -32,6 +32,14 @@ _FAULTS = {
     "one value": "CONSTANT",
     "line or plane": "FLAT",
 }
+_GAUSSIANS = {
+    "type": "mixture",
+    "freedom": None,
+    "freedom_estimated": False,
+    "shrinkage": 0.0,
+    "level_probabilities": [],
+}
+_UNRECORDED = {"sabic": "nan", "entropy": "nan", "smallest": "nan"}
 
 
 def checksum(result: Record) -> str:
@@ -64,7 +72,7 @@ def migrated(kind: str, result: Record) -> Record:
         "settings": result["settings"],
         "converged": result["converged"],
         "encoding": _encoding(model["recipe"]) | {"space": model["space"]},
-        "assigner": {"type": "mixture"} | mixture if mixture else centres,
+        "assigner": _GAUSSIANS | mixture if mixture else centres,
         "intake": result["intake"] | {"outliers": 0, "gaps": result["intake"]["imputed"]},
         "bounds": None,
         "clusters": clusters
@@ -103,7 +111,7 @@ def _mixture(result: Record) -> Record:
     def fit(old: Record) -> Record:
         fault = next((name for words, name in _FAULTS.items() if words in old["problem"]), "NONE")
         scores = "loglik", "parameters", "bic", "aic", "icl"
-        return _some(old, "k", "covariance", *scores, "converged") | {"fault": fault}
+        return _some(old, "k", "covariance", *scores, "converged") | _UNRECORDED | {"fault": fault}
 
     k = len(result["model"]["order"])
     return {"grid": [fit(old) for old in result["grid"]], "classification": [["nan"] * k] * k}

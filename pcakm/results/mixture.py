@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from pcakm.engine.arrays import Floats, Ints, Mask
+from pcakm.engine.arrays import Floats, Ints
 from pcakm.engine.assigner import Record
-from pcakm.engine.rows import Block
+from pcakm.engine.rows import Block, pieces
 from pcakm.engine.space import Space
 from pcakm.errors import InputError
+from pcakm.mixture.criteria import SCORES, MixtureFit, rank
 from pcakm.mixture.family import ALIASES
 from pcakm.mixture.model import Mixture
 from pcakm.mixture.run import Fault
-from pcakm.mixture.sweep import MixtureFit, rank
 from pcakm.report import mixture as words
 from pcakm.report.clusters import Wording
 from pcakm.report.r_script import RScript
@@ -29,14 +29,13 @@ from pcakm.results.pca import component_names
 from pcakm.table import limits
 from pcakm.table.names import listed
 from pcakm.table.reading import open_new
-from pcakm.table.source import Part, Source
+from pcakm.table.source import Source
 from pcakm.table.table import Table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _PLOT_RESAMPLES, _MOST_PROFILED = 100, 60
-_SCORES = ("loglik", "parameters", "bic", "aic", "icl", "sabic", "entropy")
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -212,7 +211,7 @@ class MixtureResult(Clustering):
         return next(fit for fit in self._grid if (fit.k, fit.covariance) == own)
 
     def _particulars(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("covariance", *_SCORES)}
+        return {name: getattr(self, name) for name in ("covariance", *SCORES)}
 
     def _cluster_table(self) -> pd.DataFrame:
         return super()._cluster_table().assign(proportion=self.proportions)
@@ -278,7 +277,7 @@ def fit_fields(table: Table, space: Space, fit: MixtureFit) -> dict[str, Any]:
     """The fields of a result that depend on which fit of the grid it is."""
     assert fit.mixture is not None
     fields = shared_fields(table, space, fit.mixture)
-    sums = np.sum(table.map_parts(partial(_confusion, fields["_model"])), axis=0)
+    sums = np.sum(table.map_values(partial(_confusion, fields["_model"])), axis=0)
     with np.errstate(invalid="ignore"):  # a component may be no row's likeliest
         classification = sums / sums.sum(axis=1, keepdims=True)
     return fields | {"converged": fit.converged, "_classification": classification}
@@ -288,8 +287,12 @@ def _by_cluster(mixture: Mixture, order: Ints, points: Floats) -> Floats:
     return mixture.posterior(points)[0][order]
 
 
-def _confusion(model: Model, part: Part, block: Block, used: Mask | None) -> Floats:
+def _confusion(model: Model, block: Block) -> Floats:
     """Sums of each cluster's probability, by the cluster to which the rows are assigned."""
+    return np.sum(pieces(block).map(partial(_piece_confusion, model)), axis=0)
+
+
+def _piece_confusion(model: Model, block: Block) -> Floats:
     assert isinstance(model.assigner, Mixture)
     shares = model.assigner.posterior(model.encoding.points(block.columns))[0]
     labels, k = shares.argmax(axis=0), len(shares)
@@ -304,7 +307,7 @@ def _fit_record(fit: MixtureFit) -> Record:
 
 
 def _restored_fit(record: Record) -> MixtureFit:
-    floats = {*_SCORES, "smallest"} - {"parameters"}
-    numbers: Record = {name: float(record[name]) for name in floats & record.keys()}
+    floats = {*SCORES, "smallest"} - {"parameters"}
+    numbers: Record = {name: float(record[name]) for name in floats}
     numbers["fault"] = Fault[record["fault"]]
     return MixtureFit(**record | numbers)

@@ -12,8 +12,9 @@ from pcakm.engine.rows import Block
 from pcakm.engine.sample import Sampled, distinct
 from pcakm.errors import InputError
 from pcakm.mixture.bootstrap import LikelihoodRatioTest, refits
+from pcakm.mixture.criteria import MixtureFit
 from pcakm.mixture.model import Mixture
-from pcakm.mixture.sweep import MixtureFit, sweep
+from pcakm.mixture.sweep import sweep
 from pcakm.results.model import Model
 from pcakm.table.reading import with_sparse_rows
 from pcakm.table.table import Table
@@ -52,9 +53,9 @@ def likelihood_ratios(result: Any, resamples: int, seed: int) -> pd.DataFrame:
 
 def _alone(rows: Block, like: Mixture, k: int, seed: int) -> MixtureFit:
     merged = distinct(rows)
-    return sweep(Sampled(merged, merged, len(rows)), like.levels, [k], [like.family], "bic", seed)[
-        1
-    ][0]
+    table = Sampled(merged, merged, len(rows))
+    _, (fit,) = sweep(table, like.levels, [k], [like.family], "bic", seed)
+    return fit
 
 
 def intervals(result: Any, level: float, resamples: int, seed: int) -> pd.DataFrame:

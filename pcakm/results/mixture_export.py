@@ -7,23 +7,21 @@ import numpy as np
 from pcakm.engine.arrays import Ints
 from pcakm.engine.assigner import Record
 from pcakm.errors import InputError
+from pcakm.mixture.criteria import SCORES, rank
 from pcakm.mixture.family import Family
 from pcakm.mixture.model import Mixture
 from pcakm.mixture.run import Fault
-from pcakm.mixture.sweep import rank
 from pcakm.report.r_script import RScript
 from pcakm.results.r_export import MAX_CELLS, claimed, clustering_script
-
-_SCORES = ("loglik", "parameters", "bic", "aic", "icl", "sabic", "entropy")
 
 
 def mixture_script(result: Any) -> RScript:
     """The script that checks a mixture, and every row of its grid."""
     mixture, grid, criteria = result._mixture, result._grid, result.criteria
     components, criterion = result.settings["components"], result.settings["criterion"]
-    if (cells := criteria["k"].sum() * mixture.width**2) > MAX_CELLS:
+    if (count := criteria["k"].sum() * mixture.width**2) > MAX_CELLS:
         raise InputError(
-            f"A check in R holds every model's covariances, here {cells:,} numbers, and the "
+            f"A check in R holds every model's covariances, here {count:,} numbers, and the "
             f"limit is {MAX_CELLS:,}. Check a fit with fewer k, or fewer components."
         )
     encoding = result._model.encoding
@@ -40,11 +38,11 @@ def mixture_script(result: Any) -> RScript:
         "codes": tuple(Family(fit.covariance).code(mixture.width) for fit in grid),
         "stand_ins": np.array([f.loglik if f.fault == Fault.NESTED else np.nan for f in grid]),
     }
-    ours = claimed(result, *_SCORES, "freedom", "proportions", "classification")
+    ours = claimed(result, *SCORES, "freedom", "proportions", "classification")
     ours |= claimed(result, "probabilities", "uncertainty") | {
         "covariances": result.covariances if mixture.width else None,
         "level_probabilities": result.level_probabilities if mixture.levels else None,
-        "criteria": criteria[[*_SCORES, "smallest"]],
+        "criteria": criteria[[*SCORES, "smallest"]],
         "loadings": result.pca.loadings if components else None,
         "model": parameters(mixture, result._model.order),
         "grid": [parameters(fit.mixture, np.arange(fit.k)) if fit.mixture else {} for fit in grid],

@@ -13,9 +13,10 @@ from pcakm.engine import threads
 from pcakm.engine.rows import Block
 from pcakm.engine.sample import Sampled, distinct, thin
 from pcakm.mixture import run as run_module
+from pcakm.mixture.criteria import CRITERIA
 from pcakm.mixture.family import MODELS, Family, contains
 from pcakm.mixture.run import Fault, Run
-from pcakm.mixture.sweep import CRITERIA, polish, sweep
+from pcakm.mixture.sweep import sweep
 from r_reference.bridge import run
 from tests.mixture.making import block_of, groups, tiles_of, with_gaps
 
@@ -185,8 +186,6 @@ def test_a_table_that_is_not_held_converges_to_the_same_fit():
         assert f.converged
         assert f.bic == pytest.approx(f.parameters * np.log(len(rows)) - 2 * loglik, rel=1e-12)
     assert best.loglik == pytest.approx(fit(rows, [3])[0].loglik, abs=0.1)
-    polished = polish(fit(rows[::50], [3])[0].mixture, table)
-    assert polished.posterior(rows.T)[1].sum() == pytest.approx(best.loglik, abs=0.1)
 
 
 @pytest.mark.r

@@ -1,65 +1,25 @@
-"""One model of a grid: its starts race each other, and the best are kept."""
+"""Races a model's starts against each other, and takes the winners to convergence."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 
 from pcakm.engine.rows import Block, Rows
 from pcakm.engine.threads import run_all, turns
-from pcakm.mixture.family import Family
-from pcakm.mixture.run import Fault, Run
+from pcakm.mixture.grid_model import BETTER, GridModel
+from pcakm.mixture.run import Run
 from pcakm.mixture.spurious import Judge
 from pcakm.mixture.tiles import Tiles
 
 MAX_PASSES = 5000
-SAME = 0.1  # log-likelihoods this near are counted as one maximum
-_BETTER = 0.005  # and one must gain this much to replace another
 _RACE = 1e-3  # a step that gains 1e-6 for each row, by when the order of the starts is settled
 _RACE_PASSES = 150  # between looks at a run; a spurious one that needs more is collapsing
 _GAP_PASSES = 20  # the same where there are gaps
 _PRECISE = 1e-6
-_POOL_SHARE = (
-    16  # one race is too short to repay starting threads unless a pass is this much dearer
-)
+_POOL_SHARE = 16  # one race repays starting threads only if a pass is this much dearer
 
 
-@dataclass(eq=False)
-class Cell:
-    """The fits of one family with one k."""
-
-    family: Family
-    k: int
-    best: Run | None = None  # the likeliest fit, which may be doubtful
-    doubt: Fault = Fault.SPARSE  # about that fit, or why there is none
-    sound: Run | None = None  # the likeliest that is beyond doubt
-    unfinished: Run | None = None  # a spurious run that was given up, in case there is no other
-    reached: list[float] = field(default_factory=list)  # each start's log-likelihood
-
-    @property
-    def loglik(self) -> float:
-        return self.best.loglik if self.best else -math.inf
-
-    @property
-    def runs(self) -> list[Run]:
-        return list(dict.fromkeys(run for run in (self.best, self.sound) if run))
-
-    def close(self) -> None:
-        """There will be no more starts."""
-        self.best = self.best or self.unfinished
-
-    def admit(self, run: Run, doubt: Fault, converged: bool) -> None:
-        """Keep a finished run if it is the best of its kind."""
-        if run.fault or (doubt and not converged):
-            if not (self.best or self.unfinished):
-                self.doubt, self.unfinished = doubt, None if run.fault else run
-            return
-        if not doubt and run.loglik > (self.sound.loglik if self.sound else -math.inf) + _BETTER:
-            self.sound = run
-        if run.loglik > self.loglik + _BETTER:
-            self.best, self.doubt = run, doubt
-
-
-Entries = list[tuple[Cell, list[Run]]]
+Entries = list[tuple[GridModel, list[Run]]]
 
 
 @dataclass(frozen=True)
@@ -92,18 +52,18 @@ class Held:
     def race_all(self, entries: Entries) -> None:
         run_all(lambda entry: self.race(*entry), entries, "Fitting")
 
-    def race(self, cell: Cell, runs: list[Run]) -> None:
-        """Carry on each run for as long as it might beat the cell's best."""
+    def race(self, model: GridModel, runs: list[Run]) -> None:
+        """Carry on each run for as long as it might beat the model's best."""
         if not runs:
             return
-        rough, lead = max(_RACE, self.precision.tolerance(runs[0])), cell.loglik
+        rough, lead = max(_RACE, self.precision.tolerance(runs[0])), model.loglik
 
         def chase(run: Run, target: float, passes: int = _RACE_PASSES) -> float:
             self._advance(run, rough, passes, target)
             return -math.inf if run.fault else run.loglik
 
         def beats(run: Run, rival: Run | None) -> bool:
-            target = rival.loglik + _BETTER if rival else -math.inf
+            target = rival.loglik + BETTER if rival else -math.inf
             return chase(run, target) > target
 
         runs = sorted(runs, key=lambda run: -round(chase(run, lead, 2), 6))
@@ -113,13 +73,13 @@ class Held:
         for run in runs:
             lead = max(lead, chase(run, lead))
         for run in sorted(runs, key=_rank):
-            if beats(run, cell.best) or (
-                cell.doubt and not self.judge.fault(run) and beats(run, cell.sound)
+            if beats(run, model.best) or (
+                model.doubt and not self.judge.fault(run) and beats(run, model.sound)
             ):
-                self._finish(cell, run)
+                self._finish(model, run)
             elif run.fault:
-                cell.admit(run, run.fault, converged=False)
-        cell.reached += [-math.inf if run.fault else run.loglik for run in runs]
+                model.admit(run, run.fault, converged=False)
+        model.reached += [-math.inf if run.fault else run.loglik for run in runs]
 
     def _is_costly(self, run: Run) -> bool:
         return run.is_costly(len(self.tiles.block) // _POOL_SHARE)
@@ -136,7 +96,7 @@ class Held:
                 break
             run.advance(self.tiles, tolerance, min(_GAP_PASSES, passes - done), target)
 
-    def _finish(self, cell: Cell, run: Run) -> None:
+    def _finish(self, model: GridModel, run: Run) -> None:
         tolerance = self.precision.tolerance(run)
         for _ in range(max(1, self.precision.passes // _RACE_PASSES)):
             self._advance(run, tolerance, _RACE_PASSES)
@@ -147,7 +107,7 @@ class Held:
         while _PRECISE < run.step < step / 2 and not run.fault:
             step = run.step
             run.advance(self.tiles, _PRECISE, 3).advance(self.tiles, tolerance, _RACE_PASSES)
-        cell.admit(run, doubt or run.fault, self.precision.is_met(run))
+        model.admit(run, doubt or run.fault, self.precision.is_met(run))
 
 
 @dataclass(frozen=True)
@@ -161,18 +121,18 @@ class Streamed:
 
     def race_all(self, entries: Entries) -> None:
         for _ in turns(MAX_PASSES, "Refining"):
-            due = [run for cell, runs in entries for run in runs if self._is_due(run, cell, runs)]
+            due = [run for model, runs in entries for run in runs if self._is_due(run, model, runs)]
             if not due:
                 break
             step_over(self.rows, self.levels, due)
-        for cell, runs in entries:
+        for model, runs in entries:
             for run in sorted(runs, key=_rank):
                 converged = self.precision.is_met(run)
                 if converged or run.fault or run.passes >= MAX_PASSES:
-                    cell.admit(run, self.judge.fault(run), converged)
+                    model.admit(run, self.judge.fault(run), converged)
 
-    def _is_due(self, run: Run, cell: Cell, runs: list[Run]) -> bool:
-        rivals = [other.loglik for other in runs + cell.runs if not self.judge.fault(other)]
+    def _is_due(self, run: Run, model: GridModel, runs: list[Run]) -> bool:
+        rivals = [other.loglik for other in runs + model.runs if not self.judge.fault(other)]
         hopeless = run.passes > _RACE_PASSES and self.judge.fault(run)
         target = max(rivals, default=-math.inf)
         return not hopeless and run.wants(self.precision.tolerance(run), target)
