@@ -28,7 +28,7 @@ GRIDS = {
     "diamonds": lambda: tables.diamonds().sample(2000, random_state=0),
 }
 TESTS = {"faithful": (pcakm.datasets.faithful, "VVV", 3), "iris": (pcakm.datasets.iris, "EEI", 4)}
-_CLOUDS = 1000  # which give a rate of 5% a standard error of 0.7%
+_CLOUDS = 500  # which give a rate of 5% a standard error of 1%
 
 
 def mixtures(_):
@@ -61,14 +61,12 @@ def _named(name, values):
     return "{}, {:,} × {:,}".format(name, *values.shape)  # noqa: RUF001
 
 
-def _timed(job, repeats=3):
-    job()  # it may have to compile
-    return timed(job, repeats)
+_timed = partial(timed, repeats=3, patience=1.0, warm=True)
 
 
 def _grids():
-    def row(name, ours, theirs, good, cells):
-        quality = f"{good:,.0f} of {cells:,.0f} BICs as good ({good / cells:.1%})"
+    def row(name, ours, theirs, good, models):
+        quality = f"{good:,.0f} of {models:,.0f} BICs as good ({good / models:.1%})"
         return _row("14 models, k 1 to 9", name, ours, "mclust", theirs, quality)
 
     totals = np.zeros(4)
@@ -107,13 +105,13 @@ def _tests():
 
 
 def _classes():
-    answers, ks = tables.from_r("psych", "bfi").iloc[:, :15] - 1, range(1, 5)
+    answers, ks = tables.from_r("psych", "bfi").iloc[:, :10] - 1, range(1, 4)
     ours, fit = _timed(partial(pcakm.gmm, answers.astype("category"), ks))
     theirs, logliks = apart(timed, partial(_stepmix, answers.to_numpy(float), ks), 1)
     gains = fit.criteria["loglik"] - logliks
     quality = f"log-likelihood higher by {gains.min():z.3f} to {gains.max():z.3f}"
     yield _row(
-        "Latent classes, k 1 to 4",
+        "Latent classes, k 1 to 3",
         _named("bfi as categories", answers),
         ours,
         "StepMix",
@@ -132,7 +130,7 @@ def _stepmix(values, ks):
 
 def _sweep():
     values, ks = pcakm.pca(tables.digits(), scale=False).scores.to_numpy()[:, :20], range(10, 21)
-    ours, fit = _timed(partial(pcakm.gmm, values, ks), 1)
+    ours, fit = _timed(partial(pcakm.gmm, values, ks))
     theirs, bic = apart(timed, partial(_scikit_learn, values, ks), 1)
     name, quality = _named("digits' components", values), f"BIC lower by {bic - fit.bic:,.0f}"
     yield _row("VVV, k 10 to 20", name, ours, "scikit-learn", theirs, quality)
@@ -151,8 +149,8 @@ def _own_costs():
     diamonds = tables.diamonds()
     for label, table in (name, groups), (_named("diamonds", diamonds), diamonds):
         gappy = table.mask(np.random.default_rng(0).random(table.shape) < 0.2)
-        ours, whole = (_timed(partial(pcakm.gmm, each, range(1, 7)))[0] for each in (gappy, table))
-        yield _row("20% gaps, k 1 to 6", label, ours, "no gaps", whole)
+        ours, whole = (_timed(partial(pcakm.gmm, each, range(1, 9)))[0] for each in (gappy, table))
+        yield _row("20% gaps, k 1 to 8", label, ours, "no gaps", whole)
     flights = tables.flights().drop(columns=["dep_time", "arr_time"])
     ours, fit = timed(partial(pcakm.gmm, flights, range(1, 7)), 1)
     quality = f"{fit.criteria['converged'].sum()} of 6 converged"

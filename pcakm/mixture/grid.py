@@ -5,9 +5,12 @@ grid is at least as good as its fit alone, and as those of the models that it co
 """
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
+from pcakm.engine.arrays import Floats
 from pcakm.engine.moments import table_moments
 from pcakm.engine.rows import Block
 from pcakm.engine.sample import Sampled, thin
@@ -23,7 +26,7 @@ from pcakm.mixture.tiles import Tiles
 # A step's square is about its gain in log-likelihood for each row. With more rows than race, a pass
 # is dear, and a surplus component drifts for thousands of them without changing any choice.
 FEW_ROWS = Precision(1e-6)
-_RACED_SAMPLE = Precision(1e-3, passes=150)  # its fits are only starts
+_SAMPLE_STEP, _SAMPLE_PASSES = 1e-3, 150  # fits to a sample are only starts
 _LONG_STEP, _LONG_ERRORS = 2e-4, 0.02
 _RACE_ROWS, _RACE_ROWS_PER_COLUMN, _RACE_ROWS_PER_MEAN = 4096, 200, 4
 _LADDER_K, _LADDER_MEANS = 10, 300  # up to this k, and k times columns, k - 1 is fitted first
@@ -45,12 +48,13 @@ class Grid:
         for family in families:
             self._families.setdefault(family.code(tiles.width), family)
         raced = _thinned(tiles, max(ks), seed)
-        judge, long = Judge(raced), Precision(_LONG_STEP, _LONG_ERRORS, tiles.mass)
+        judge, long = Judge(raced), Precision(_LONG_STEP, _LONG_ERRORS, tiles.mass, polish=True)
         self.final: Held | Streamed
         if raced is tiles and table.whole:
             self._racing = self.final = Held(tiles, judge, FEW_ROWS)
         else:
-            self._racing = Held(raced, judge, _RACED_SAMPLE)
+            rough = Precision(_SAMPLE_STEP, _LONG_ERRORS, len(raced.block), _SAMPLE_PASSES)
+            self._racing = Held(raced, judge, rough)
             self.final = (
                 Held(tiles, judge, long)
                 if table.whole
@@ -58,27 +62,33 @@ class Grid:
             )
         rungs = min(_LADDER_K, _LADDER_MEANS // len(table.sample.columns))
         self._ladder = range(1, max((k for k in ks if k <= rungs), default=0) + 1)
-        self._fitted_ks = sorted({1, *self._ladder, *ks})
         dearest = Run(
             self._families[max(self._families, key=_richness)], max(ks), tiles.width, levels
         )
         costly = dearest.is_costly(len(raced.block))
+        every = {
+            (code, k): GridModel(family, k)
+            for code, family in self._families.items()
+            for k in sorted({1, *self._ladder, *ks})
+        }
+        self.models = {(code, k): model for (code, k), model in every.items() if k in ks}
         with serial_blas():
             self._starts = Starts(raced, seed)
-            self._starts.partition(self._fitted_ks)
-            ladders = for_each(self._fit_alone, self._families.values(), "Fitting", costly)
-            self.models = {
-                (code, k): models[k]
-                for code, models in zip(self._families, ladders, strict=True)
-                for k in self._ks
-            }
+            self._starts.partition(sorted({k for _, k in every}))
+            self._fit_alone(every, costly)
             self._alone = {key: model.runs for key, model in self.models.items()}
-            for_each(self._share, [k for k in self._ks if k > 1], "Sharing starts", costly)
+            collapsed = [key for key, model in self.models.items() if model.has_collapsed]
+            for_each(self._share_across_k, self._families, "Sharing starts", costly)
+            for_each(self._share_across_families, self._ks, "Sharing starts", costly)
             if self.final is not self._racing:
                 self._carry_on()
             self._respect_nesting()
         for model in self.models.values():
             model.close()
+        # A spurious fit that only a neighbour leads to is not worth contradicting `gmm(x, k)` for.
+        for key in collapsed:
+            if not self.models[key].sound:
+                self.models[key].best = None
 
     def within(self, code: str, k: int, least: int = 1) -> list[GridModel]:
         """The other models that this one contains, with `least` components or more."""
@@ -86,33 +96,69 @@ class Grid:
         keys = [(other, fewer) for fewer in self._ks if least <= fewer <= k for other in codes]
         return [self.models[key] for key in keys if key != (code, k)]
 
-    def _fit_alone(self, family: Family) -> dict[int, GridModel]:
-        models = {k: GridModel(family, k) for k in self._fitted_ks}
-        for k, model in with_progress(models.items(), "Fitting"):
-            if k > 1 and not models[1].best:  # the table itself is flat
-                model.doubt = models[1].doubt
-                continue
-            below = models[k - 1].runs if k > 1 and k in self._ladder else []
-            starts = [*self._starts.partitioned(k, family), *self._starts.runs(k, family, below)]
-            self._racing.race(model, starts)
-        return models
+    def _fit_alone(self, models: dict[tuple[str, int], GridModel], costly: bool) -> None:
+        """Only the rungs of a family's ladder wait for each other."""
+        tasks = []
+        for code in self._families:
+            one, *others = (model for key, model in models.items() if key[0] == code)
+            self._fit(one, [])
+            if one.best:
+                rungs = [model for model in others if model.k in self._ladder]
+                tasks += [(one.runs, rungs), *(([], [model]) for model in others[len(rungs) :])]
+            for model in [] if one.best else others:  # the table itself is flat
+                model.doubt = one.doubt
 
-    def _share(self, k: int) -> None:
-        """Start from the fits for k + 1 and of richer models, then from those of poorer ones."""
-        tiles, starts = self._racing.tiles, self._starts
-        codes = sorted(self._families, key=_richness)
-        poorer = {code: _nearest_within(code, codes) for code in codes}
-        for code in reversed(codes):
-            model = self.models[code, k]
-            runs = self._from([other for other in codes if code in poorer[other]], model)
-            shares = [starts.merged(run) for run in self._alone.get((code, k + 1), [])[:1]]
-            for run in [] if k in self._ladder else self._alone.get((code, k - 1), [])[:1]:
-                shares += starts.splits(run, 2)
-            self._racing.race(
-                model, runs + [Run.from_shares(tiles, s, model.family) for s in shares]
-            )
-        for code in codes:
-            self._racing.race(self.models[code, k], self._from(poorer[code], self.models[code, k]))
+        def fit_in_turn(task: tuple[list[Run], list[GridModel]]) -> None:
+            below, rungs = task
+            for model in with_progress(rungs, "Fitting"):
+                below = self._fit(model, below)
+
+        for_each(fit_in_turn, [task for task in tasks if task[1]], "Fitting", costly)
+
+    def _fit(self, model: GridModel, below: list[Run]) -> list[Run]:
+        self._race_own_starts(model, below)
+        if model.has_collapsed and model.k > 1 and self._starts.is_cheap(model.k):
+            self._rescue(model)
+        return model.runs
+
+    def _race_own_starts(self, model: GridModel, below: list[Run]) -> None:
+        starts, k, family = self._starts, model.k, model.family
+        self._racing.race(model, [*starts.partitioned(k, family), *starts.runs(k, family, below)])
+
+    def _rescue(self, model: GridModel) -> None:
+        """Start from equal parts, and from the fits whose covariances are all equal or all free."""
+        code, runs = model.family.code(self.tiles.width), []
+        for other in sorted({code.replace("V", "E"), code.replace("E", "V")} - {code}):
+            relative = GridModel(replace(model.family, covariance=other), model.k)
+            self._race_own_starts(relative, [])
+            runs += [run.restarted(model.family) for run in relative.runs]
+        self._racing.race(model, runs + self._starts.balanced(model.k, model.family))
+
+    def _share_across_k(self, code: str) -> None:
+        """Split the fit for k - 1, going up, and then merge the fit for k + 1, going down."""
+        steps = [
+            (self.models[code, k], self.models[code, k + 1])
+            for k in self._ks
+            if k + 1 in self._ks and k > 1
+        ]
+        for fewer, more in steps:
+            if fewer.best and more.k not in self._ladder:
+                self._race_from(more, self._starts.splits(fewer.best, 2))
+        for fewer, more in reversed(steps):
+            if more.best:
+                self._race_from(fewer, [self._starts.merged(more.best)])
+
+    def _race_from(self, model: GridModel, shares: Iterable[Floats]) -> None:
+        tiles = self._racing.tiles
+        self._racing.race(model, [Run.from_shares(tiles, each, model.family) for each in shares])
+
+    def _share_across_families(self, k: int) -> None:
+        """Start from the fits of the next richer models, then from those of the next poorer."""
+        codes = sorted(self._families, key=_richness) if k > 1 else []
+        poorer = {code: _nearest_within(code, tuple(codes)) for code in codes}
+        richer = {code: [other for other in codes if code in poorer[other]] for code in codes[::-1]}
+        for code, others in (*richer.items(), *poorer.items()):
+            self._racing.race(self.models[code, k], self._from(others, self.models[code, k]))
 
     def _from(self, codes: list[str], model: GridModel) -> list[Run]:
         fits = (self.models[code, model.k].best for code in codes)
@@ -168,7 +214,8 @@ def _richness(code: str) -> int:
     return sum(map("IEV".index, code))
 
 
-def _nearest_within(code: str, codes: list[str]) -> list[str]:
+@cache
+def _nearest_within(code: str, codes: tuple[str, ...]) -> list[str]:
     """The models that `code` contains with none between."""
     within = [other for other in codes if other != code and contains(code, other)]
     return [one for one in within if sum(contains(other, one) for other in within) == 1]

@@ -29,6 +29,11 @@ class GridModel:
     def runs(self) -> list[Run]:
         return list(dict.fromkeys(run for run in (self.best, self.sound) if run))
 
+    @property
+    def has_collapsed(self) -> bool:
+        """Whether every start so far has failed."""
+        return not (self.best or self.unfinished)
+
     def close(self) -> None:
         """There will be no more starts."""
         self.best = self.best or self.unfinished
@@ -36,7 +41,7 @@ class GridModel:
     def admit(self, run: Run, doubt: Fault, converged: bool) -> None:
         """Keep a finished run if it is the best of its kind."""
         if run.fault or (doubt and not converged):
-            if not (self.best or self.unfinished):
+            if self.has_collapsed:
                 self.doubt, self.unfinished = doubt, None if run.fault else run
             return
         if not doubt and run.loglik > (self.sound.loglik if self.sound else -math.inf) + BETTER:

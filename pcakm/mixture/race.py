@@ -32,6 +32,7 @@ class Precision:
     errors: float = 0.0
     mass: float = 1.0
     passes: int = MAX_PASSES  # after which it is stopped
+    polish: bool = False  # whether a run that closes in fast is made precise, which costs little
 
     def tolerance(self, run: Run) -> float:
         loose = self.errors and self.errors * math.sqrt(run.parameters / self.mass)
@@ -66,7 +67,8 @@ class Held:
             target = rival.loglik + BETTER if rival else -math.inf
             return chase(run, target) > target
 
-        runs = sorted(runs, key=lambda run: -round(chase(run, lead, 2), 6))
+        if len(runs) > 1:
+            runs = sorted(runs, key=lambda run: -round(chase(run, lead, 2), 6))
         if self._is_costly(runs[0]):
             lead = max(lead, chase(runs[0], lead))
             run_all(partial(chase, target=lead), runs[1:])
@@ -86,7 +88,7 @@ class Held:
 
     def _advance(self, run: Run, tolerance: float, passes: int, target: float = -math.inf) -> None:
         """Gaps slow a collapse to a crawl, so there a spurious run is soon given up."""
-        if self.tiles.order is None:
+        if not self.tiles.has_gaps:
             run.advance(self.tiles, tolerance, passes, target)
             return
         for done in range(0, passes, _GAP_PASSES):
@@ -102,8 +104,7 @@ class Held:
             self._advance(run, tolerance, _RACE_PASSES)
             if (doubt := self.judge.fault(run)) or not run.wants(tolerance):
                 break
-        # A fit that closes in fast is made precise too, which costs little.
-        step = math.inf if self.precision.errors and not doubt else 0.0
+        step = math.inf if self.precision.polish and not doubt else 0.0
         while _PRECISE < run.step < step / 2 and not run.fault:
             step = run.step
             run.advance(self.tiles, _PRECISE, 3).advance(self.tiles, tolerance, _RACE_PASSES)

@@ -196,10 +196,11 @@ class Run:
                 self.take_step(sum(run_all(partial(self.expect, tiles), tasks, "Fitting")))
             return self
         at_once = max(1, _CALL_WORK // (self.row_work * (len(tiles.values) + self.width)))
-        while limit > 0 and self.wants(tolerance, target):
+        for done in range(0, limit, at_once):
+            if done and not self.wants(tolerance, target):
+                break
             checkpoint()
-            self._call(tiles, parts[0], FIT, min(limit, at_once), tolerance, target)
-            limit -= at_once
+            self._call(tiles, parts[0], FIT, min(limit - done, at_once), tolerance, target)
         return self
 
     def expect(self, tiles: Tiles, parts: list[slice] | None = None) -> Floats:
@@ -247,7 +248,7 @@ class Run:
         iterate(
             _NO_TILES if tiles is None else tiles.values[part],
             self._level_counts,
-            None if tiles is None else tiles.gaps(k, self.code[2] != "I", part),
+            tiles.gaps(k, self.code[2] != "I", part) if tiles and tiles.has_gaps else None,
             self._form,
             points,
             points.reshape(iteration.POINTS, -1),

@@ -34,11 +34,11 @@ class Judge:
         if "V" in run.code[1:] and run.code[2] != "I":  # an axis can turn to suit a flat component
             needed = run.width + 1
         rows = point[:, OWN, MASS] * self._mass
-        fewest = rows.min() + 0.5  # shares of rows seldom add up to whole ones
+        fewest = min(rows.tolist()) + 0.5  # shares of rows seldom add up to whole ones
         if fewest < max(_HANDFUL, needed + _SPARE_ROWS):
             return Fault.HANDFUL
         narrow = point[:, VARIANCE, : run.width] < self._floors
-        if narrow.any() and (run.code[1] != "I" or narrow.all(axis=1).any()):
+        if np.count_nonzero(narrow) and (run.code[1] != "I" or narrow.all(axis=1).any()):
             return Fault.TIES
         if fewest < _FEW * needed:
             residuals = run.residual_variances

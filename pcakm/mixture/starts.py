@@ -45,12 +45,18 @@ class Starts:
             yield from (Run.from_shares(tiles, each, family) for each in self.splits(run, count))
         if below and code == "EEE":
             yield from (Run.from_shares(tiles, each, family) for each in self._slices(below[-1]))
-        if k > 1 and (tiles.levels or (code in _USUAL_MODELS and self._is_small(k))):
+        if k > 1 and (tiles.levels or (code in _USUAL_MODELS and self.is_cheap(k))):
             yield from self._seeded("random", k, family, self._scatters(k))
 
     def partitioned(self, k: int, family: Family) -> list[Run]:
         """The starts from k-means, once `partition` has found them."""
         return self._seeded("k-means", k, family, self._partitions[k])
+
+    def balanced(self, k: int, family: Family) -> list[Run]:
+        """Random parts of equal size, for a table so short that other starts leave one too few."""
+        draws, labels = np.random.default_rng([self._seed, k, 2]), np.arange(len(self._weights)) % k
+        parts = (draws.permutation(labels) for _ in range(_SCATTERS))
+        return self._seeded("balanced", k, family, parts)
 
     def _seeded(self, kind: str, k: int, family: Family, partitions: Iterable[Ints]) -> list[Run]:
         """Runs from partitions that all models share, and that are kept ready if small."""
@@ -58,11 +64,11 @@ class Starts:
         seedings = self._ready.get((kind, k)) or (
             tiles.partitioning(each, k) for each in partitions
         )
-        if self._is_small(k):
+        if self.is_cheap(k):
             seedings = self._ready[kind, k] = list(seedings)
         return [Run.seeded(tiles, each, family) for each in seedings]
 
-    def _is_small(self, k: int) -> bool:
+    def is_cheap(self, k: int) -> bool:
         return k * self._tiles.values.size <= _SMALL_VALUES
 
     def partition(self, ks: Iterable[int]) -> None:
@@ -102,18 +108,22 @@ class Starts:
         parted into centre and fringe, up to `count` in all.
         """
         shares, distances, _ = run.describe(self._tiles)
-        masses = shares @ self._weights
-        own = shares * self._weights / masses[:, None]
+        own = shares * self._weights
+        masses = own.sum(axis=1)
+        own /= masses[:, None]
         distances -= (own * distances).sum(axis=1, keepdims=True)
-        odd = _descending(masses / masses.sum() * _misfits(self._standard, own, distances))
-        chosen = list(dict.fromkeys([odd[0], _descending(masses / masses.sum())[0], *odd]))
-        cuts = [(c, _first_scores(self._standard, own[c])) for c in chosen[: min(count, 2)]]
+        chosen = [0]
+        if run.k > 1:
+            masses /= masses.sum()
+            odd = _descending(masses * _misfits(self._standard, own, distances)).tolist()
+            chosen = list(dict.fromkeys([odd[0], _largest(masses), *odd]))[: min(count, 2)]
+        sides = [_first_scores(self._standard, own[c]) for c in chosen]
         if "V" in run.code and count > 2:
-            cuts.append((chosen[0], distances[chosen[0]]))
-        for c, side in cuts:
-            centred = side - own[c] @ side
-            spread = math.sqrt(own[c] @ np.square(centred)) or 1.0
-            half = shares[c] * (0.5 + 0.5 * np.tanh(centred * (_SHARPNESS / spread)))
+            sides.append(distances[chosen[0]])
+            chosen.append(chosen[0])
+        for c, side in zip(chosen, sides, strict=True):  # each side has a mean of 0
+            spread = math.sqrt(own[c] @ (side * side)) or 1.0
+            half = shares[c] * (0.5 + 0.5 * np.tanh(side * (_SHARPNESS / spread)))
             split = np.concatenate([shares, half[None]])
             split[c] -= half
             yield split
@@ -148,7 +158,7 @@ class Starts:
         overlaps = shares * self._weights @ shares.T
         sizes = np.sqrt(overlaps.diagonal()) + 1e-300
         pairs = np.triu(1 + overlaps / sizes / sizes[:, None], 1)
-        kept, gone = divmod(_descending(pairs.ravel())[0], run.k)
+        kept, gone = divmod(_largest(pairs.ravel()), run.k)
         shares[kept] += shares[gone]
         return np.delete(shares, gone, axis=0)
 
@@ -206,12 +216,16 @@ def _misfits(columns: Floats, own: Floats, distances: Floats) -> Floats:
 def _first_scores(columns: Floats, weights: Floats) -> Floats:
     """Rough scores on the first principal component, by power iteration. Weights sum to 1."""
     centred = columns - (columns @ weights)[:, None]
-    scores = centred[_descending(np.square(centred) @ weights)[0]]
+    scores = centred[_largest(np.square(centred) @ weights)]
     for _ in range(_POWER_STEPS):
         scores = (centred @ (weights * scores)) @ centred
-    return scores / (np.abs(scores).max() or 1.0)
+    return scores
 
 
 def _descending(values: Floats) -> Ints:
     """Positions from the largest value down. Near ties keep their order, whatever the units."""
-    return np.argsort(-values.round(6), kind="stable")
+    return np.rint(values * -1e6).argsort(kind="stable")
+
+
+def _largest(values: Floats) -> int:
+    return int(np.rint(values * 1e6).argmax())

@@ -58,6 +58,11 @@ class Tiles:
         return float(self.block.weights.sum())
 
     @cached_property
+    def has_gaps(self) -> bool:
+        """Whether a numeric column has any."""
+        return self.order is not None
+
+    @cached_property
     def order(self) -> Ints | None:
         """The rows by their gaps, fewest first, so that those of a tile need like work."""
         gaps = np.isnan(self.block.columns[: self.width])
@@ -96,7 +101,7 @@ class Tiles:
         self.put(shares, tiled)
         columns, masses = self.block.columns[: self.width], shares * self.block.weights + 1e-300
         with serial_blas() if masses.size * self.width > _THREADED else nullcontext():
-            if self.order is None:
+            if not self.has_gaps:
                 means = masses @ columns.T / masses.sum(axis=1, keepdims=True)
                 return Seeding(tiled, means, self._any_variance)
             seen = ~np.isnan(columns)
@@ -117,10 +122,8 @@ class Tiles:
         numbers = self.block.columns[: self.width]
         return float(max(1.0, -numbers.min(initial=0), numbers.max(initial=0)) ** 2)
 
-    def gaps(self, k: int, correlated: bool, tiles: slice) -> Gaps | None:
+    def gaps(self, k: int, correlated: bool, tiles: slice) -> Gaps:
         """Where some tiles' numeric gaps are, with room for `k` components to fill them."""
-        if self.order is None:
-            return None
         counts, columns, firsts, incomplete = self._patterns
         most = int(counts[tiles].max(initial=0)) if correlated else 0
         size, square = self.width + most, self.width if correlated else 0

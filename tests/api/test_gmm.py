@@ -153,7 +153,7 @@ KINDS = {
     "t with gaps": lambda: pcakm.gmm(penguins(), [2, 3], covariance="EEV", tails="t"),
     "weights": lambda: pcakm.gmm(penguins(), 2, weights=np.arange(344) % 3, covariance="VVE"),
     "components": lambda: pcakm.gmm(penguins(), 2, categories=True, components=2, scale=True),
-    "another cell": lambda: pcakm.gmm(penguins(), range(1, 4), covariance="all").at(2, "EVE"),
+    "another model": lambda: pcakm.gmm(penguins(), range(1, 4), covariance="all").at(2, "EVE"),
 }
 
 

@@ -111,6 +111,18 @@ def test_short_calls_take_the_same_steps(model, monkeypatch):
     np.testing.assert_allclose(parted.best, whole.best, atol=1e-9)
 
 
+@pytest.mark.parametrize("model", ["VVI", "VVV"])
+def test_gaps_moved_by_pattern_or_by_row_give_the_same_sums(model):
+    rows, labels = groups(0, 8, sizes=(500, 400, 300))
+    rows = with_gaps(rows)
+    tiles = tiles_of(rows)
+    run = Run.from_labels(tiles, labels, 3, Family(model))
+    patterns = tiles.gaps(3, True, slice(None)).firsts[:, 0]
+    assert patterns.min() == 0 < 1 < patterns.max()  # tiles of both kinds
+    singly = sum(run.expect(tiles_of(row[None])) for row in rows)
+    np.testing.assert_allclose(run.expect(tiles), singly, atol=1e-8)
+
+
 def test_counts_are_copies():
     rows, labels = groups(0, gap=3.0)
     counts = np.random.default_rng(0).integers(1, 4, len(rows))

@@ -64,6 +64,14 @@ def test_a_grid_is_converged_nested_and_as_good_as_its_models_alone(gaps):
         assert 1 <= f.replicated <= f.starts
 
 
+@pytest.mark.r
+@pytest.mark.parametrize("table", ["attitude", "mtcars"])
+def test_a_model_that_the_grid_fits_does_not_collapse_alone(table):
+    rows = np.array(run(f"as.matrix({table})"))
+    for row in fit(rows, range(1, 6), MODELS)[1]:
+        assert not row.mixture or fit(rows, [row.k], [row.covariance])[0], row
+
+
 def test_ratings_are_not_cut_into_their_values():
     best, grid = fit(np.repeat([1, 2, 3, 4, 5], [5, 10, 20, 10, 5]), range(1, 6), ["E", "V"])
     assert best.k == 1
