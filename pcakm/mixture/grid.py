@@ -47,25 +47,12 @@ class Grid:
         self._ks, self._families = sorted(ks), dict[str, Family]()
         for family in families:
             self._families.setdefault(family.code(tiles.width), family)
-        raced = _thinned(tiles, max(ks), seed)
-        judge, long = Judge(raced), Precision(_LONG_STEP, _LONG_ERRORS, tiles.mass, polish=True)
-        self.final: Held | Streamed
-        if raced is tiles and table.whole:
-            self._racing = self.final = Held(tiles, judge, FEW_ROWS)
-        else:
-            rough = Precision(_SAMPLE_STEP, _LONG_ERRORS, len(raced.block), _SAMPLE_PASSES)
-            self._racing = Held(raced, judge, rough)
-            self.final = (
-                Held(tiles, judge, long)
-                if table.whole
-                else Streamed(table.rows, levels, judge, long)
-            )
+        self._racing, self.final = _stages(table, tiles, max(ks), seed)
+        raced = self._racing.tiles
         rungs = min(_LADDER_K, _LADDER_MEANS // len(table.sample.columns))
         self._ladder = range(1, max((k for k in ks if k <= rungs), default=0) + 1)
-        dearest = Run(
-            self._families[max(self._families, key=_richness)], max(ks), tiles.width, levels
-        )
-        costly = dearest.is_costly(len(raced.block))
+        richest = self._families[max(self._families, key=_richness)]
+        costly = Run(richest, max(ks), tiles.width, levels).is_costly(len(raced.block))
         every = {
             (code, k): GridModel(family, k)
             for code, family in self._families.items()
@@ -85,8 +72,7 @@ class Grid:
             self._respect_nesting()
         for model in self.models.values():
             model.close()
-        # A spurious fit that only a neighbour leads to is not worth contradicting `gmm(x, k)` for.
-        for key in collapsed:
+        for key in collapsed:  # alone it has no fit, and a spurious one is no reason to differ
             if not self.models[key].sound:
                 self.models[key].best = None
 
@@ -137,15 +123,13 @@ class Grid:
     def _share_across_k(self, code: str) -> None:
         """Split the fit for k - 1, going up, and then merge the fit for k + 1, going down."""
         steps = [
-            (self.models[code, k], self.models[code, k + 1])
-            for k in self._ks
-            if k + 1 in self._ks and k > 1
+            (self.models[code, k], self.models[code, k + 1]) for k in self._ks if k + 1 in self._ks
         ]
         for fewer, more in steps:
             if fewer.best and more.k not in self._ladder:
                 self._race_from(more, self._starts.splits(fewer.best, 2))
         for fewer, more in reversed(steps):
-            if more.best:
+            if more.best and fewer.k > 1:
                 self._race_from(fewer, [self._starts.merged(more.best)])
 
     def _race_from(self, model: GridModel, shares: Iterable[Floats]) -> None:
@@ -204,6 +188,21 @@ class Grid:
         return _restarted(
             Run.from_shares(self._racing.tiles, each, model.family) for each in splits
         )
+
+
+def _stages(table: Sampled, tiles: Tiles, k: int, seed: int) -> tuple[Held, Held | Streamed]:
+    """Where the starts race, and where the winners converge: the same rows, if they are few."""
+    raced = _thinned(tiles, k, seed)
+    judge = Judge(raced)
+    if raced is tiles and table.whole:
+        both = Held(tiles, judge, FEW_ROWS)
+        return both, both
+    rough = Precision(_SAMPLE_STEP, _LONG_ERRORS, len(raced.block), _SAMPLE_PASSES)
+    long = Precision(_LONG_STEP, _LONG_ERRORS, tiles.mass, polish=True)
+    racing = Held(raced, judge, rough)
+    if table.whole:
+        return racing, Held(tiles, judge, long)
+    return racing, Streamed(table.rows, tiles.levels, judge, long)
 
 
 def _restarted(runs: Iterable[Run]) -> list[Run]:

@@ -32,7 +32,7 @@ _FAULTS = {
     "one value": "CONSTANT",
     "line or plane": "FLAT",
 }
-_GAUSSIANS = {
+_GAUSSIANS: Record = {
     "type": "mixture",
     "freedom": None,
     "freedom_estimated": False,
