@@ -10,7 +10,7 @@ nav:
   - Vignettes:
       - vignettes/1-paper.md
       - vignettes/2-poster.md
-      - vignettes/3-your-table.md
+      - vignettes/finding-groups.md
       - vignettes/pca-for-a-paper.md
       - vignettes/4-from-r.md
       - vignettes/5-high-dimensions.md

@@ -43,7 +43,7 @@ class Candidate:
     def loglik(self) -> float:
         return self.run.loglik
 
-    @property
+    @cached_property
     def parameters(self) -> int:
         return self.run.family.parameters(self.k, self.run.width, self.run.levels)
 
@@ -138,15 +138,18 @@ def sweep(tiles: Tiles, views: list[Floats], k_max: int, family: Family) -> list
         ]
         return [fit(tiles, labels, k, family) for labels in starts]
 
-    def likeliest(k: int) -> Candidate | None:
-        return max(filter(None, found[k]), key=lambda each: each.loglik, default=None)
+    def chained(step: int) -> list[Candidate]:
+        """Going up, split the likeliest fit so far of each k. Going down, merge it."""
+        made: list[Candidate] = []
+        for k in range(2, k_max + 1) if step > 0 else range(k_max - 1, 1, -1):
+            rivals = [each for each in first + made[-1:] if each.k == k - step]
+            if last := max(rivals, key=lambda each: each.loglik, default=None):
+                labels = last.split(views[0]) if step > 0 else last.merged()
+                made += filter(None, [fit(tiles, labels, k, family)])
+        return made
 
     ks = range(k_max, 0, -1)  # the slowest go first, so that the threads finish together
-    found = dict(zip(ks, run_all(from_k_means, ks, "Fitting"), strict=True))
-    for k in range(2, k_max + 1):
-        if fewer := likeliest(k - 1):
-            found[k].append(fit(tiles, fewer.split(views[0]), k, family))
-    for k in range(k_max - 1, 1, -1):
-        if more := likeliest(k + 1):
-            found[k].append(fit(tiles, more.merged(), k, family))
-    return [each for k in reversed(ks) for each in found[k] if each] if likeliest(1) else []
+    first = [each for fits in run_all(from_k_means, ks, "Fitting") for each in fits if each]
+    up, down = run_all(chained, (1, -1), "Fitting")
+    found = sorted(first + up + down, key=lambda each: each.k)
+    return found if found and found[0].k == 1 else []

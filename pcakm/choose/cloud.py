@@ -20,7 +20,6 @@ from pcakm.mixture.tiles import Tiles
 WEAK_PRICE, CLEAR_PRICE = 1.7, 2.5
 DOUBT = 0.25  # and this share of its entropy, which is high when one flat cloud is cut
 KEPT = 0.1  # the share of its gain that weak evidence must keep once the variables are normal
-CHANCE = 0.1  # beyond what chance brings there, for each parameter and each dimension searched
 _QUANTILES = 4096  # of the normal, between which its scores are interpolated
 
 
@@ -108,7 +107,7 @@ class CloudTest:
             return False
         gain, parameters = self.plain.gain(k), self.plain.parameters(k)
         pays = gain > WEAK_PRICE * parameters + DOUBT * mixture.entropy
-        return pays and self.normal.gain(k) >= KEPT * gain + CHANCE * self.space.width * parameters
+        return pays and self.normal.gain(k) >= KEPT * gain
 
     def support(self, k: int) -> Support:
         if k == 1:

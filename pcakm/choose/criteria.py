@@ -9,7 +9,7 @@ from pcakm.engine.rows import Block
 from pcakm.engine.sample import distinct, equal_chance
 from pcakm.engine.threads import run_all, serial_blas
 from pcakm.k_means.explore import Explorer
-from pcakm.k_means.fit import best_on_sample
+from pcakm.k_means.refine import best_on_sample
 
 SILHOUETTE_ROWS = 10_000  # its cost grows with the square of the rows, so longer tables are sampled
 GAP_ROWS = 2_000

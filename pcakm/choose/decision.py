@@ -100,4 +100,4 @@ def agreement(groups: Ints, clusters: Ints, weights: Floats, k: int) -> tuple[fl
     matched = (
         len(set(table.argmax(axis=1))) == k and (kept >= WHOLE_GROUP * table.sum(axis=1)).all()
     )
-    return float(kept.sum() / table.sum()), bool(matched)
+    return round(float(kept.sum() / table.sum()), 12), bool(matched)

@@ -1,5 +1,6 @@
 """The default rule: how many groups a table has, which rows they hold, and how sure that is."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -16,6 +17,7 @@ from pcakm.engine.rows import Block
 from pcakm.engine.space import Space
 from pcakm.engine.threads import serial_blas
 from pcakm.mixture.model import Mixture
+from pcakm.mixture.run import Run
 from pcakm.mixture.tiles import Tiles
 
 COMPONENTS = 8  # room for nine groups in general position; further ones mostly add noise
@@ -24,6 +26,7 @@ ROWS_PER_COMPONENT = 3  # with fewer, any division of the rows can be separated
 FREE_PRICE = 2.0  # the log-likelihood that each further parameter of free shapes must bring
 CLOSE = 3.0  # a score this near the best has a twentieth of its posterior odds, or more
 _USUAL_K = 10  # so many are always tried, so that a short range cannot change the answer
+_MANY_K = 30  # the cost grows with the square of k, so more are tried only if BIC nears this
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,7 @@ class Groups:
     table: Observed
     points: Points
     space: Space  # the mixtures': leading components or, with categories, the scaled variables
-    fits: list[Candidate]  # empty if the points cannot bear even one group
+    runs: list[Run]  # of every sound fit, which the check in R ranks again
     ranking: Ranking
     test: CloudTest
 
@@ -44,7 +47,7 @@ class Groups:
     @cached_property
     def k(self) -> int:
         """The best number from 2 on if there is any evidence of groups, and otherwise 1."""
-        best = self.ranking.best()
+        best = self.ranking.winner
         if best not in self.candidates:
             return 1
         evident = (
@@ -100,10 +103,19 @@ def find_groups(table: Observed, pca: Components, k_max: int) -> Groups:
             # Groups may lie along a slight component, as crabs' species do beside their size.
             views, reduced = [scores, _sphered(scores)], leading
         tiles = Tiles(Block(space.project(points.smooth), points.weights), table.levels)
-        fits = sweep(tiles, views, max(k_max, _USUAL_K) + 1, family)
+        fits = sweep(tiles, views, min(max(k_max, _USUAL_K), _MANY_K) + 1, family)
+        if k_max > _MANY_K and _by_bic(fits) > _MANY_K - _USUAL_K:
+            fits = sweep(tiles, views, k_max + 1, family)
         ranking = rank(fits, scores, MIXED if table.levels else NUMERIC)
     test = CloudTest(smooth, table.levels, reduced, ranking.candidates)
-    return Groups(table, points, space, fits, ranking, test)
+    return Groups(table, points, space, [each.run for each in fits], ranking, test)
+
+
+def _by_bic(fits: list[Candidate]) -> int:
+    def bic(each: Candidate) -> float:
+        return each.parameters * math.log(each.tiles.mass) - 2 * each.loglik
+
+    return min(fits, key=bic).k if fits else 1
 
 
 def _leading(pca: Components, rows: int) -> Space:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from pcakm.engine.arrays import Floats
 
 TRUSTED_ROWS = 150  # with more, BIC spends components on the shapes of real groups
 PENALTY = 2.0  # times BIC's, which is too mild where groups are not of the model's shape
+NEARLY = 0.8  # of the best score, which groups with a valley need to beat groups that touch
 BALANCE = 0.25  # the likeliest fit often sets a few odd rows against all the rest
 
 
@@ -43,6 +45,16 @@ class Ranking:
         ks = (k for k in self.scores if least <= k <= most)
         return max(ks, key=self.scores.__getitem__, default=least)
 
+    @cached_property
+    def winner(self) -> int:
+        """The best k from 2 on, or a near rival with a valley if its own groups touch."""
+        best = self.best()
+        if best not in self.candidates or self.candidates[best].apart:
+            return best
+        near = (k for k, score in self.scores.items() if score >= NEARLY * self.scores[best])
+        valleys = (k for k in near if self.candidates[k].dip > DIP)
+        return max(valleys, key=self.scores.__getitem__, default=best)
+
 
 def rank(fits: list[Candidate], view: Floats, detail: Detail) -> Ranking:
     """The coarse ranking, unless the fine one peaks at groups that all lie apart.
@@ -62,7 +74,7 @@ def rank(fits: list[Candidate], view: Floats, detail: Detail) -> Ranking:
         fits, [bic(fit, rows, PENALTY) + rows * prominence(fit, view) for fit in fits]
     )
     fine = Ranking.of(fits, [bic(fit, count, detail.penalty) for fit in fits])
-    few, many = coarse.best(), fine.best()
+    few, many = coarse.winner, fine.best()
     if not (many < max(fine.scores) and fine.candidates[many].apart):
         return coarse
     # Compact groups that touch must not win over long ones with a valley between them.

@@ -168,14 +168,19 @@ class Search:
     ) -> tuple[dict[int, float], list[FittedCurve]]:
         """How far k-means agrees with the mixture in each space, and the spaces where it stands."""
         request, k, labels = self.request, mixture.k, groups.labels(mixture)
-        shares, standing = {}, []
+        shares, matching = {}, []
         for curve in self.curves:
             clusters = self._clusters(curve, k)
-            share, matched = rules.agreement(labels, clusters, groups.points.weights, k)
-            met = rules.measured(curve, k, request.measure) >= request.threshold
-            shares[curve.space] = share
-            if matched and share >= (rules.SAME_IF_MET if met else rules.SAME):
-                standing.append(curve)
+            shares[curve.space], matched = rules.agreement(
+                labels, clusters, groups.points.weights, k
+            )
+            matching += [curve] * matched
+        standing = [curve for curve in matching if shares[curve.space] >= rules.SAME] or [
+            curve
+            for curve in matching
+            if shares[curve.space] >= rules.SAME_IF_MET
+            and rules.measured(curve, k, request.measure) >= request.threshold
+        ]
         if request.method == "kmeans" and not standing:
             least = rules.SAME * max(shares.values())
             standing = [curve for curve in self.curves if shares[curve.space] >= least]

@@ -10,8 +10,7 @@ from pcakm.engine.sample import Sampled
 from pcakm.engine.threads import turns
 from pcakm.k_means.explore import Explorer
 from pcakm.k_means.passes import refine
-from pcakm.k_means.refine import MAX_STEPS, Clusters
-from pcakm.k_means.refine import best_on_sample as best_on_sample
+from pcakm.k_means.refine import MAX_STEPS, Clusters, best_on_sample
 
 FINAL_PASSES = 300  # a guard: real groups in a long table take two or three, and noise up to 50
 _STILL = 1e-20  # a relative gain that only rounding can cause

@@ -8,6 +8,7 @@ from pcakm.choose import candidates, cloud, decision, groups, ranking, screening
 from pcakm.choose.candidates import Candidate
 from pcakm.engine.arrays import Floats
 from pcakm.mixture.model import Mixture
+from pcakm.mixture.run import Run
 from pcakm.report import search_methods
 from pcakm.report.r_script import RScript
 from pcakm.results.mixture_export import parameters
@@ -18,8 +19,8 @@ _CONSTANTS = {
     screening: "LEAST_ROWS SKEWED FENCE WIDE MOST_FENCED",
     groups: "COMPONENTS FAINT ROWS_PER_COMPONENT FREE_PRICE CLOSE",
     candidates: "APART DIP WINDOW",
-    ranking: "TRUSTED_ROWS PENALTY BALANCE",
-    cloud: "WEAK_PRICE CLEAR_PRICE DOUBT KEPT CHANCE",
+    ranking: "TRUSTED_ROWS PENALTY NEARLY BALANCE",
+    cloud: "WEAK_PRICE CLEAR_PRICE DOUBT KEPT",
     decision: "SAME SAME_IF_MET WHOLE_GROUP",
 }
 
@@ -91,9 +92,9 @@ def _evidence(found: groups.Groups, decided: decision.Decision) -> Values:
         return [_model(each.fitted(k) if k in wanted else None) for k in ks]
 
     return {
-        "fits": [_model(fit) for fit in found.fits],
+        "fits": [_parameters(run) for run in found.runs],
         "plain": contest(found.test.plain, set(ks)),
-        "normal": contest(found.test.normal, {found.ranking.best(), decided.k}),
+        "normal": contest(found.test.normal, {found.ranking.winner, decided.k}),
         "plane": [_model(found.test.plane.fitted(k) if planar else None) for k in (1, 2)],
         "freed": _model(found.freed(decided.k) if decided.k in found.candidates else None),
         "scores": np.array([decided.scores.get(k, np.nan) for k in ks]),
@@ -103,4 +104,8 @@ def _evidence(found: groups.Groups, decided: decision.Decision) -> Values:
 
 
 def _model(candidate: Candidate | None) -> Values:
-    return parameters(Mixture.of(candidate.run), np.arange(candidate.k)) if candidate else {}
+    return _parameters(candidate.run) if candidate else {}
+
+
+def _parameters(run: Run) -> Values:
+    return parameters(Mixture.of(run), np.arange(run.k))

@@ -1,5 +1,6 @@
 """The default rule for k, as a user meets it."""
 
+import dask.dataframe
 import numpy as np
 import pandas as pd
 import pytest
@@ -155,3 +156,74 @@ def test_a_mixture_assigns_the_rows_where_k_means_cuts_across_the_groups():
     assert (found.k, found.method) == (2, "mixture")
     assert agreement(possums["Pop"], found) > 0.85
     assert "A mixture in the first 8 components assigns the rows" in text(found)
+
+
+@pytest.mark.parametrize("angle", [0.3, 0.8, 1.2])
+def test_parallel_stripes_are_the_groups(angle):
+    rng, stripe = np.random.default_rng(0), np.arange(300) % 3
+    table = np.c_[10 * rng.normal(size=300), 0.5 * rng.normal(size=300) + 4 * stripe]
+    found = search(table @ [[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+    assert agreement(stripe, found) > 0.97
+
+
+def test_five_segments_of_shoppers_at_every_seed_and_in_any_order():
+    segment = np.repeat(range(5), [80, 40, 35, 23, 22])
+    centres = np.array([[55, 50], [87, 82], [88, 17], [26, 21], [26, 79]])[segment]
+    spreads = np.array([[9, 6], [16, 9], [16, 10], [8, 13], [8, 10]])[segment]
+    table = pd.DataFrame(np.round(centres + spreads * blobs([(0, 0)], 200, seed=1)))
+    found = pcakm.search(table)
+    assert found.k == 5
+    for seed in range(1, 4):
+        again = pcakm.search(table.sample(frac=1, random_state=seed), seed=seed)
+        assert again.labels.sort_index().equals(found.labels)
+
+
+@pytest.mark.parametrize("apart", [(6, 6), (5, 0)])
+def test_the_gaps_of_one_column_are_no_group(apart):
+    table = blobs([(0, 0), apart], 300, seed=2)
+    table[np.random.default_rng(2).random(600) < 0.3, 1] = np.nan
+    assert agreement(np.arange(600) >= 300, search(table)) > 0.9
+
+
+def test_three_groups_with_a_quarter_of_all_cells_missing():
+    axes = np.linalg.qr(blobs([[0] * 6], 6))[0][:3]
+    table = blobs(10 / np.sqrt(2) * axes, 200)
+    table[np.random.default_rng(1).random(table.shape) < 0.25] = np.nan
+    found = search(table)
+    assert found.k == 3
+    assert agreement(np.arange(600) // 200, found) > 0.8
+
+
+def test_one_cloud_with_many_gaps_in_a_column():
+    rng = np.random.default_rng(0)
+    table = rng.normal(size=(800, 2)) + 2 * rng.normal(size=(800, 1))
+    table[rng.random(800) < 0.4, 0] = np.nan
+    assert search(table).k == 1
+
+
+@pytest.mark.parametrize("numbers", [0, 3])
+def test_independent_categories_beside_one_cloud(numbers):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(600, numbers)) + rng.normal(size=(600, 1)))
+    table = table.assign(**{name: rng.choice(list("xyz"), 600) for name in "abc"})
+    assert pcakm.search(table, categories=True).k == 1
+
+
+def test_latent_classes_that_differ_in_numbers_and_in_levels():
+    rng, group = np.random.default_rng(0), np.arange(600) // 200
+    table = pd.DataFrame(blobs([(0, 0), (3, 0), (0, 3)], 200), columns=["x", "y"])
+    for name in "abc":
+        own = np.where(rng.random(600) < 0.7, group, rng.integers(3, size=600))
+        table[name] = np.array(list("pqr"))[own]
+    found = pcakm.search(table, categories=True, method="mixture")
+    assert agreement(group, found) > 0.85
+    assert found.predict(table).equals(found.labels)
+
+
+def test_a_mixture_labels_a_dask_table_as_it_does_one_in_memory():
+    crabs = from_r("MASS", "crabs")[["FL", "RW", "CL", "CW", "BD"]]
+    crabs.iloc[3, 1] = 999
+    lazy, held = pcakm.search(dask.dataframe.from_pandas(crabs, 3)), pcakm.search(crabs)
+    assert (lazy.k, lazy.method) == (held.k, "mixture")
+    assert lazy.labels.compute().equals(held.labels)
+    assert lazy.at(2).labels.compute().equals(held.at(2).labels)

@@ -48,6 +48,12 @@ def test_heaps_on_round_numbers_are_spread_as_far_as_the_next_heaps():
     assert np.abs(shifts[84:]).max() < 0.11
 
 
+@pytest.mark.parametrize(("heaps", "copies"), [(2, 40), (7, 4)])
+def test_a_few_or_slight_heaps_are_ordinary_levels(heaps, copies):
+    values = np.r_[np.repeat(np.arange(heaps), copies), np.arange(0.1, 6, 0.2)]
+    assert np.abs(points([values]).smooth - values).max() < 0.11
+
+
 def test_repeats_count_as_observations_only_on_a_grid_that_forces_them():
     rng = np.random.default_rng(0)
     ratings = np.unique(rng.integers(1, 6, (3, 40)), axis=1)

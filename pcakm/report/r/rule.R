@@ -128,15 +128,19 @@ rank_fits <- function(rows, models, view, each, rule) {
   bic <- function(count, penalty) {
     count / n * (fits["loglik", ] - fits["loglik", 1]) - penalty * log(count) / 2 * each * (ks - 1)
   }
-  ranked <- function(scores) {
+  valley <- fits["dip", ] > rule$dip
+  apart <- valley | fits["overlap", ] < rule$apart
+  ranked <- function(scores, yielding = FALSE) {
     at <- vapply(seq_len(max(ks)), function(k) which(ks == k)[which.max(scores[ks == k])][1], 0)
     k <- if (max(ks) > 1) which.max(scores[at][-1]) + 1 else 1
-    list(k = k, scores = scores[at], models = lapply(at, function(j) if (is.na(j)) list() else models[[j]]),
-         valley = fits["dip", at[k]] > rule$dip,
-         apart = fits["overlap", at[k]] < rule$apart || fits["dip", at[k]] > rule$dip)
+    near <- which(valley[at] & scores[at] >= rule$nearly * scores[at[k]])
+    if (yielding && !apart[at[k]] && length(near)) k <- near[which.max(scores[at[near]])]
+    list(k = k, scores = scores[at], valley = valley[at[k]], apart = apart[at[k]],
+         models = lapply(at, function(j) if (is.na(j)) list() else models[[j]]))
   }
   count <- min(n, rule$trusted_rows)
-  coarse <- ranked(bic(count, rule$penalty) + count * vapply(models, function(model) prominence(rows, model, view, rule), 0))
+  bonus <- vapply(models, function(model) prominence(rows, model, view, rule), 0)
+  coarse <- ranked(bic(count, rule$penalty) + count * bonus, yielding = TRUE)
   fine <- ranked(bic(n, rule$fine))
   more <- coarse$k < fine$k && fine$k < rule$reach * coarse$k
   if (fine$k < max(ks) && fine$apart && (more || fine$valley && !coarse$apart)) fine else coarse
@@ -173,7 +177,7 @@ test_groups <- function(given, data, ours, smooth, basis, fits) {
   valley <- fits["dip", ] > rule$dip & fits["loglik", ] - fits["loglik", 1] > price
   clear <- valley | pmax(plain$overlap, fits["overlap", ]) < rule$apart & plain$gain > price
   weak <- plain$gain > rule$weak_price * further + rule$doubt * plain$entropy &
-    normal$gain >= rule$kept * plain$gain + rule$chance * plain$width * further
+    normal$gain >= rule$kept * plain$gain
   replace(ifelse(clear %in% TRUE, 2, weak %in% TRUE), 1, 0)
 }
 
@@ -228,7 +232,8 @@ replay_rule <- function(given, data, pca, v, ours, compare) {
       kept <- apply(table, 1, max)
       c(sum(kept) / sum(table), !anyDuplicated(highest(table)) && all(kept >= rule$whole_group * rowSums(table)))
     }, c(0, 0))
-    stands <- matches[2, ] & matches[1, ] >= ifelse(meets, rule$same_if_met, rule$same) - 1e-12
+    stands <- matches[2, ] & matches[1, ] >= rule$same - 1e-12
+    if (!any(stands)) stands <- matches[2, ] & matches[1, ] >= rule$same_if_met - 1e-12 & meets
     if (given$method == "kmeans" && !any(stands)) stands <- matches[1, ] >= rule$same * max(matches[1, ])
     stands & given$method != "mixture"
   }
