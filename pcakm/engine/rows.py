@@ -7,7 +7,7 @@ from typing import Protocol, TypeVar
 import numpy as np
 
 from pcakm.engine.arrays import Floats, Ints
-from pcakm.engine.threads import run_all
+from pcakm.engine.threads import run_all, serial_blas
 
 Sums = TypeVar("Sums")
 
@@ -15,6 +15,7 @@ STRETCH_WORK = 2**23  # multiplications: about a millisecond, ten times the cost
 # A piece and its temporary copies should stay in the processor's cache and be small beside the
 # table, but be worth the cost of a task.
 _FEWEST_VALUES, _MOST_VALUES, _PIECES = 2**15, 2**17, 32
+_THREADED_VALUES = 2**19  # one thread passes over fewer in the time that a pool takes to start
 _LEAST_ROWS = 256  # numpy's loops are slow to start, so they should not be short
 
 
@@ -81,6 +82,16 @@ def spans(rows: int, width: int, least: int = _LEAST_ROWS) -> list[slice]:
     return [slice(start, start + size) for start in range(0, max(rows, 1), size)]
 
 
+def by_span(
+    task: Callable[[slice], Sums], rows: int, width: int, least: int = _LEAST_ROWS
+) -> list[Sums]:
+    """`task` of each span, shared among the threads if the table is large enough to pay them."""
+    if rows * width > _THREADED_VALUES:
+        return run_all(task, spans(rows, width, least))
+    with serial_blas():
+        return [task(span) for span in spans(rows, width, least)]
+
+
 @dataclass(frozen=True)
 class _Pieces:
     block: Block
@@ -88,9 +99,11 @@ class _Pieces:
 
     def map(self, task: Callable[[Block], Sums]) -> list[Sums]:
         columns, weights, start = self.block.columns, self.block.weights, self.block.start
-        return run_all(
+        return by_span(
             lambda span: task(Block(columns[:, span], weights[span], start + span.start)),
-            spans(len(weights), len(columns), self.least),
+            len(weights),
+            len(columns),
+            self.least,
         )
 
 

@@ -9,8 +9,7 @@ import numpy as np
 from pcakm.engine.arrays import Floats, Ints
 from pcakm.engine.assigner import Record
 from pcakm.engine.moments import Moments
-from pcakm.engine.rows import Block, Rows, Sums, spans
-from pcakm.engine.threads import run_all
+from pcakm.engine.rows import Block, Rows, Sums, by_span
 
 _FAR = 1e3  # a column this many deviations from zero starts to cost sums their precision
 
@@ -41,7 +40,7 @@ class Space:
             else:
                 np.matmul(basis, centred, out=out[:, span])
 
-        run_all(fill, spans(out.shape[1], len(columns)))
+        by_span(fill, out.shape[1], len(columns))
         return out
 
     def restore(self, points: Floats) -> Floats:
