@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 import pcakm
 from benchmarks import peers, tables
-from benchmarks.measure import apart, seconds, show, timed, times
+from benchmarks.measure import apart, peak_bytes, seconds, show, timed, times
 from pcakm.mixture.family import MODELS
 from r_reference import bridge
 
@@ -146,6 +146,11 @@ def _own_costs():
     plain, _ = _timed(partial(pcakm.gmm, groups, 5))
     name = _named("five generated groups", groups)
     yield _row("k = 50", name, timed(partial(pcakm.gmm, groups, 50), 2)[0], "k = 5", plain)
+    long = tables.groups(100_000, 10, 6, seed=21, spread=1.5)
+    job = partial(pcakm.gmm, long, range(1, 9))
+    ours = _timed(job)[0]
+    quality = f"memory {peak_bytes(job) / (8 * long.size):.1f} times the table"
+    yield _row("VVV, k 1 to 8", _named("six generated groups", long), ours, quality=quality)
     diamonds = tables.diamonds()
     for label, table in (name, groups), (_named("diamonds", diamonds), diamonds):
         gappy = table.mask(np.random.default_rng(0).random(table.shape) < 0.2)

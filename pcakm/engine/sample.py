@@ -10,7 +10,7 @@ from pcakm.engine.kernels.distances import fill_distances
 from pcakm.engine.kernels.draws import fill_uniform, stream
 from pcakm.engine.kernels.sums import fill_keys
 from pcakm.engine.moments import Moments, table_moments
-from pcakm.engine.rows import Block, Rows, spans, stack
+from pcakm.engine.rows import Block, Rows, pieces, spans, stack
 from pcakm.engine.space import Space
 
 _FEW_DISTINCT = 2048  # a sample with no more distinct rows suggests a table of counts
@@ -61,15 +61,18 @@ def thin(block: Block, size: int, seed: int) -> Block:
     """An importance sample of about `size` of the block's rows."""
     if len(block) <= size:
         return block
-    if np.isnan(mean := block.mean).any():  # gaps
-        unscaled = np.ones(len(mean))
-        return _draw(
-            table_moments(block), unscaled, size, seed, Block(block.columns, block.weights)
-        )
+    mean = block.mean
     squares = np.empty((1, len(block)))
     fill_distances(np.ascontiguousarray(block.columns), 0, len(block), mean[None], squares)
     totals = block.weights.sum(), squares[0] @ block.weights
     return _coreset(Block(block.columns, block.weights), squares[0], *totals, size, seed)
+
+
+def thin_standardised(block: Block, size: int, seed: int) -> Block:
+    """The same whatever the columns' units, for a block of more rows that may have gaps."""
+    moments = table_moments(block)
+    spreads = np.where(moments.deviations[0] > 0, moments.deviations[0], 1.0)
+    return stack(pieces(block).map(partial(_draw, moments, spreads, size, seed)))
 
 
 def equal_chance(block: Block, size: int, seed: int) -> Block:

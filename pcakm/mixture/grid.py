@@ -8,12 +8,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 
-import numpy as np
-
 from pcakm.engine.arrays import Floats
-from pcakm.engine.moments import table_moments
-from pcakm.engine.rows import Block
-from pcakm.engine.sample import Sampled, thin
+from pcakm.engine.rows import pieces
+from pcakm.engine.sample import Sampled, thin_standardised
 from pcakm.engine.threads import serial_blas, with_progress
 from pcakm.mixture.family import Family, contains
 from pcakm.mixture.grid_model import GridModel
@@ -29,6 +26,7 @@ FEW_ROWS = Precision(1e-6)
 _SAMPLE_STEP, _SAMPLE_PASSES = 1e-3, 150  # fits to a sample are only starts
 _LONG_STEP, _LONG_ERRORS = 2e-4, 0.02
 _RACE_ROWS, _RACE_ROWS_PER_COLUMN, _RACE_ROWS_PER_MEAN = 4096, 200, 4
+_COPIED_VALUES = 2**19  # 4 MB. Laying out a longer table in each pass costs a tenth more time
 _LADDER_K, _LADDER_MEANS = 10, 300  # up to this k, and k times columns, k - 1 is fitted first
 
 
@@ -63,6 +61,7 @@ class Grid:
             self._starts = Starts(raced, seed)
             self._starts.partition(sorted({k for _, k in every}))
             self._fit_alone(every, costly)
+            self._starts.forget()
             self._alone = {key: model.runs for key, model in self.models.items()}
             collapsed = [key for key, model in self.models.items() if model.has_collapsed]
             for_each(self._share_across_k, self._families, "Sharing starts", costly)
@@ -198,11 +197,12 @@ def _stages(table: Sampled, tiles: Tiles, k: int, seed: int) -> tuple[Held, Held
         both = Held(tiles, judge, FEW_ROWS)
         return both, both
     rough = Precision(_SAMPLE_STEP, _LONG_ERRORS, len(raced.block), _SAMPLE_PASSES)
-    long = Precision(_LONG_STEP, _LONG_ERRORS, tiles.mass, polish=True)
+    long = Precision(_LONG_STEP, _LONG_ERRORS, tiles.mass)
     racing = Held(raced, judge, rough)
-    if table.whole:
-        return racing, Held(tiles, judge, long)
-    return racing, Streamed(table.rows, tiles.levels, judge, long)
+    # Tiles are a second copy of the table, but sorting by gaps is too dear to repeat in each pass.
+    if table.whole and (table.sample.columns.size <= _COPIED_VALUES or tiles.has_gaps):
+        return racing, Held(tiles, judge, replace(long, polish=True))
+    return racing, Streamed(pieces(table.rows), tiles.levels, judge, long)
 
 
 def _restarted(runs: Iterable[Run]) -> list[Run]:
@@ -227,7 +227,4 @@ def _thinned(tiles: Tiles, k: int, seed: int) -> Tiles:
     size = max(_RACE_ROWS, per_column * len(block.columns))
     if len(block) <= size:
         return tiles
-    spreads = np.nan_to_num(table_moments(block).deviations[0])
-    units = np.ldexp(1.0, np.frexp(spreads)[1])[:, None]  # powers of two leave the values exact
-    kept = thin(Block(block.columns / units, block.weights), size, seed)
-    return Tiles(Block(kept.columns * units, kept.weights), tiles.levels)
+    return Tiles(thin_standardised(block, size, seed), tiles.levels)

@@ -12,7 +12,8 @@ from pcakm.mixture.spurious import Judge
 from pcakm.mixture.tiles import Tiles
 
 MAX_PASSES = 5000
-_RACE = 1e-3  # a step that gains 1e-6 for each row, by when the order of the starts is settled
+# The order of the starts is settled by a step that gains 1e-6 for each row, or this much in all.
+_RACE, _RACE_GAIN = 1e-3, 0.003
 _RACE_PASSES = 150  # between looks at a run; a spurious one that needs more is collapsing
 _GAP_PASSES = 20  # the same where there are gaps
 _PRECISE = 1e-6
@@ -51,13 +52,15 @@ class Held:
     precision: Precision
 
     def race_all(self, entries: Entries) -> None:
+        self.tiles.lay_out()
         run_all(lambda entry: self.race(*entry), entries, "Fitting")
 
     def race(self, model: GridModel, runs: list[Run]) -> None:
         """Carry on each run for as long as it might beat the model's best."""
         if not runs:
             return
-        rough, lead = max(_RACE, self.precision.tolerance(runs[0])), model.loglik
+        settled = max(_RACE, math.sqrt(_RACE_GAIN / self.tiles.mass))
+        rough, lead = max(settled, self.precision.tolerance(runs[0])), model.loglik
 
         def chase(run: Run, target: float, passes: int = _RACE_PASSES) -> float:
             self._advance(run, rough, passes, target)

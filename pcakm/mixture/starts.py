@@ -68,7 +68,12 @@ class Starts:
             seedings = self._ready[kind, k] = list(seedings)
         return [Run.seeded(tiles, each, family) for each in seedings]
 
+    def forget(self) -> None:
+        """Let go of what was kept ready."""
+        self._ready.clear()
+
     def is_cheap(self, k: int) -> bool:
+        """Whether the rows are so few that further starts cost little."""
         return k * self._tiles.values.size <= _SMALL_VALUES
 
     def partition(self, ks: Iterable[int]) -> None:

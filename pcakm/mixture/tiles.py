@@ -77,6 +77,10 @@ class Tiles:
         self.put(weights[None], values[:, -1:])
         return values
 
+    def lay_out(self) -> None:
+        """Make the tiles now, before several threads would each make their own."""
+        _ = self._patterns if self.has_gaps else self.values
+
     def put(self, rows: Any, out: Floats) -> None:
         """Copy an array with a column for each of the block's rows into tiles."""
         rows = rows if self.order is None else rows.take(self.order, axis=1)

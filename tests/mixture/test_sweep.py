@@ -1,5 +1,7 @@
 import pickle
+import tracemalloc
 from dataclasses import dataclass
+from functools import partial
 from itertools import permutations
 
 import numpy as np
@@ -11,7 +13,7 @@ from scipy.stats import norm
 
 from pcakm.engine import threads
 from pcakm.engine.rows import Block
-from pcakm.engine.sample import Sampled, distinct, thin
+from pcakm.engine.sample import Sampled, distinct, thin_standardised
 from pcakm.mixture import run as run_module
 from pcakm.mixture.criteria import CRITERIA
 from pcakm.mixture.family import MODELS, Family, contains
@@ -185,7 +187,7 @@ def test_a_table_that_is_not_held_converges_to_the_same_fit():
     rows = with_gaps(groups(0, sizes=(30_000, 20_000, 10_000), gap=4.0)[0], 0.05)
     table = Blocks([block_of(part) for part in np.array_split(rows, 7)])
     table.blocks.append(Block(np.empty((3, 0)), np.empty(0)))
-    sampled = Sampled(table, thin(block_of(rows), 5000, 0), len(rows))
+    sampled = Sampled(table, thin_standardised(block_of(rows), 5000, 0), len(rows))
     best, grid = sweep(sampled, (), range(1, 6), [Family("VVI"), Family("VVV")], "bic", 0)
 
     assert (best.k, best.covariance) == (3, "VVV")
@@ -194,6 +196,18 @@ def test_a_table_that_is_not_held_converges_to_the_same_fit():
         assert f.converged
         assert f.bic == pytest.approx(f.parameters * np.log(len(rows)) - 2 * loglik, rel=1e-12)
     assert best.loglik == pytest.approx(fit(rows, [3])[0].loglik, abs=0.1)
+
+
+def test_a_long_table_is_not_copied_again():
+    rows = groups(0, 10, sizes=(50_000, 30_000, 20_000))[0]
+    block = block_of(rows)
+    job = partial(sweep, Sampled(block, block, len(rows)), (), [2, 3], [Family()], "bic", 0)
+    assert job()[0].k == 3
+    tracemalloc.start()
+    job()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < (0.5 + 0.2 * threads.thread_count()) * rows.nbytes
 
 
 @pytest.mark.r
