@@ -58,10 +58,9 @@ class Grid:
         }
         self.models = {(code, k): model for (code, k), model in every.items() if k in ks}
         with serial_blas():
-            self._starts = Starts(raced, seed)
+            self._starts = Starts(raced, seed, shared=len(self._families) > 1)
             self._starts.partition(sorted({k for _, k in every}))
             self._fit_alone(every, costly)
-            self._starts.forget()
             self._alone = {key: model.runs for key, model in self.models.items()}
             collapsed = [key for key, model in self.models.items() if model.has_collapsed]
             for_each(self._share_across_k, self._families, "Sharing starts", costly)

@@ -29,7 +29,9 @@ _SHARPNESS = 2.0  # a row one standard deviation from a cut gives 98% of itself 
 class Starts:
     """Starts for the fits to some rows. Those for one k do not depend on the others asked for."""
 
-    def __init__(self, tiles: Tiles, seed: int) -> None:
+    def __init__(self, tiles: Tiles, seed: int, shared: bool = False) -> None:
+        """If several families will ask for them, they are `shared`."""
+        self._shared = shared
         self._tiles, self._seed, self._weights = tiles, seed, tiles.block.weights
         self._standard, self._spreads = _standardised(tiles)
         self._partitions = {1: [np.zeros(len(self._weights), np.int64)]}
@@ -64,13 +66,9 @@ class Starts:
         seedings = self._ready.get((kind, k)) or (
             tiles.partitioning(each, k) for each in partitions
         )
-        if self.is_cheap(k):
+        if self._shared and self.is_cheap(k):
             seedings = self._ready[kind, k] = list(seedings)
         return [Run.seeded(tiles, each, family) for each in seedings]
-
-    def forget(self) -> None:
-        """Let go of what was kept ready."""
-        self._ready.clear()
 
     def is_cheap(self, k: int) -> bool:
         """Whether the rows are so few that further starts cost little."""
