@@ -52,7 +52,7 @@ def page():
         parent = result.__mro__[1]
         inherits = f" It also has all that `{parent.__name__}` has." if parent in RESULTS else ""
         rows = "\n".join(
-            f"| `{name}` | {' '.join(text.split())} |" for name, text in members(result)
+            f"| `{_one_line(name)}` | {_one_line(text)} |" for name, text in members(result)
         )
         table = f"| Member | Meaning |\n|---|---|\n{rows}\n"
         parts.append(f"### {result.__name__}\n\n{inspect.getdoc(result)}{inherits}\n\n{table}")
@@ -69,6 +69,10 @@ def members(result):
             member = vars(result)[node.name]
             called = "" if isinstance(member, property | cached_property) else _signature(member)
             yield node.name + called, member.__doc__
+
+
+def _one_line(text):
+    return " ".join(text.split())
 
 
 def _signature(function):

@@ -58,7 +58,7 @@ class Clusters(SumsOfSquares):
     def centers(self) -> pd.DataFrame:
         """A row per cluster: its means in the user's units, and each category's commonest level.
 
-        They are of the values observed, never of filled gaps.
+        They are of the values observed, never of filled gaps. Those of `gmm` are its estimates.
         """
         means, shares = self._means, self._described[:, len(self._model.encoding.numeric) :]
         commonest, levels = {}, self._model.encoding.levels
