@@ -40,9 +40,10 @@ class GridModel:
 
     def admit(self, run: Run, doubt: Fault, converged: bool) -> None:
         """Keep a finished run if it is the best of its kind."""
-        if run.fault or (doubt and not converged):
+        collapsed = run.fault or doubt == Fault.FLAT
+        if collapsed or (doubt and not converged):
             if self.has_collapsed:
-                self.doubt, self.unfinished = doubt, None if run.fault else run
+                self.doubt, self.unfinished = doubt, None if collapsed else run
             return
         if not doubt and run.loglik > (self.sound.loglik if self.sound else -math.inf) + BETTER:
             self.sound = run

@@ -16,6 +16,8 @@ from pcakm.mixture.tiles import Tiles
 _HANDFUL, _SPARE_ROWS = 5, 3  # a component needs this many rows, and this many beyond its fewest
 # Among some hundreds of rows, chance lines up a few times the fewest this much closer than others.
 _FEW, _THIN = 5, 1e-3
+# With gaps, rounding stalls a collapse once the others leave about 1e-9 of a column's variance.
+_FLAT = 1e-7
 _SHRUNK = 0.1  # a column that is nearly all one value is no finer for a component than for all
 
 
@@ -23,11 +25,15 @@ class Judge:
     """Knows how finely each column of a table was recorded."""
 
     def __init__(self, tiles: Tiles) -> None:
-        self._mass = tiles.mass
+        self._mass, self._has_gaps = tiles.mass, tiles.has_gaps
         numeric = tiles.block.columns[: tiles.width]
         self._floors = np.array([_floor(column, tiles.block.weights) for column in numeric])
 
     def fault(self, run: Run) -> Fault:
+        if self._has_gaps and not run.fault:
+            variances = run.best[:, VARIANCE, : run.width]
+            if run.code[2] != "I" and (run.residual_variances < _FLAT * variances).any():
+                return Fault.FLAT
         if run.fault or run.k == 1:
             return run.fault
         point, needed = run.best, run.family.rows_needed(run.width)

@@ -151,6 +151,18 @@ def test_outliers_do_not_collapse_every_start(width):
     )
 
 
+def test_with_gaps_a_collapse_onto_a_plane_is_given_up():
+    rows, labels = groups(0, 4, sizes=(600, 400), gap=2.0)
+    rows[labels == 1, 3] = rows[labels == 1, :3].sum(axis=1)
+    best, grid = fit(with_gaps(rows), range(1, 4))
+    assert not best.fault
+    assert grid[1].fault == Fault.FLAT or grid[1].converged
+    rows[:, 3] = rows[:, :3].sum(axis=1)
+    best, grid = fit(with_gaps(rows), range(1, 3))
+    assert best is None
+    assert {each.fault for each in grid} == {Fault.FLAT}
+
+
 def test_collinear_columns_are_blamed():
     rows = groups(0)[0]
     rows[:, 2] = rows[:, 0] + rows[:, 1]
