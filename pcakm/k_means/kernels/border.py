@@ -20,8 +20,8 @@ def border_limit(closeness: Floats, share: float) -> float:
     low, high = 0.0, 1.0
     for _ in range(_HALVINGS):
         middle, above = (low + high) / 2, 0
-        for i in range(np.uint64(len(closeness) // stride)):
-            above += closeness[i * np.uint64(stride)] > middle
+        for i in range(len(closeness) // stride):
+            above += closeness[np.uint64(i * stride)] > middle
         low, high = (middle, high) if above * stride > share * len(closeness) else (low, middle)
     return low
 
