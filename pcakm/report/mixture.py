@@ -46,11 +46,11 @@ _MEANINGS = {
 # The usual reading of entropy in reports of latent profiles.
 _SEPARATIONS = ((0.8, "are well separated"), (0.6, "overlap somewhat"), (-math.inf, "overlap much"))
 _WORKS = (
-    "Celeux, G., and Govaert, G. (1995). Gaussian parsimonious clustering models. Pattern "
+    "Celeux, G., & Govaert, G. (1995). Gaussian parsimonious clustering models. Pattern "
     "Recognition, 28(5), 781-793.",
-    "Dempster, A. P., Laird, N. M., and Rubin, D. B. (1977). Maximum likelihood from incomplete "
+    "Dempster, A. P., Laird, N. M., & Rubin, D. B. (1977). Maximum likelihood from incomplete "
     "data via the EM algorithm. Journal of the Royal Statistical Society B, 39(1), 1-38.",
-    "Peel, D., and McLachlan, G. J. (2000). Robust mixture modelling using the t distribution. "
+    "Peel, D., & McLachlan, G. J. (2000). Robust mixture modelling using the t distribution. "
     "Statistics and Computing, 10(4), 339-348.",
 )
 _COLUMNS = (

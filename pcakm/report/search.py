@@ -89,7 +89,7 @@ def alternatives(table: pd.DataFrame, chosen: int) -> Exhibit:
     shown.index = pd.Index([f"{k}{'*' if k == chosen else ''}" for k in table.index], name="k")
     note = (
         "Explained is a share of the whole table. Silhouette is the mean width, from -1 to 1. "
-        "Stability is a quick estimate, good to about 0.05, of the bootstrap Jaccard similarity of "
+        "Stability is a quick estimate, good to about 0.1, of the bootstrap Jaccard similarity of "
         "the least stable cluster. Smallest is the smallest cluster's share of the rows. Evidence "
         "is the score by which k was chosen; one group scores 0."
     )
