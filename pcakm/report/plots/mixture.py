@@ -33,7 +33,7 @@ def criteria(table: pd.DataFrame, chosen: tuple[int, str, str], ax: Axes | None)
     model = "" if covariance == "none" else f", {covariance}"
     hollow = "; hollow: left out" if (table["problem"] != "").any() else ""
     ax.set(
-        title=f"Models tried, with k = {k}{model} ringed",
+        title=f"The models tried (this fit: k = {k}{model})",
         ylabel=f"{name} (lower is better{hollow})",
     )
     ax.legend(frameon=False, fontsize=9, loc="upper left", bbox_to_anchor=(1, 1))
