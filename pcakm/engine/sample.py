@@ -41,7 +41,7 @@ def held_rows(width: int) -> int:
 
 def every_row(rows: Rows) -> Block:
     """The whole table as one block."""
-    return stack(rows.map(_itself))
+    return stack(rows.map(itself))
 
 
 def sampled(rows: Rows, count: int, moments: Moments, space: Space, seed: int) -> Sampled:
@@ -176,5 +176,6 @@ def _equal_rows(block: Block, first: Ints, second: Ints) -> Mask:
     return np.concatenate([equal(span) for span in spans(len(first), len(block.columns))])
 
 
-def _itself(block: Block) -> Block:
+def itself(block: Block) -> Block:
+    """The task that brings a block back. Unlike a lambda, it can go to another process."""
     return block

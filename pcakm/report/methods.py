@@ -9,6 +9,10 @@ from pcakm.table.encoding import Encoding
 from pcakm.table.intake import Intake
 
 OBSERVED = "The clusters were described by observed values only."
+T_MIXTURES = (
+    "Peel, D., & McLachlan, G. J. (2000). Robust mixture modelling using the t distribution. "
+    "Statistics and Computing, 10(4), 339-348."
+)
 _TESTS = {
     Test.WELCH: "Welch's analysis of variance (Welch 1951)",
     Test.ANOVA: "analysis of variance",

@@ -12,6 +12,7 @@ from pcakm.mixture.model import Mixture
 from pcakm.mixture.run import Fault
 from pcakm.report.clusters import Wording
 from pcakm.report.document import Exhibit, Piece, number, plural
+from pcakm.report.methods import T_MIXTURES
 
 PROFILE = "Each cluster's estimated means and level probabilities, with 95% bootstrap intervals."
 _STAR = "* Left out of the choice, for the reason below."
@@ -50,8 +51,7 @@ _WORKS = (
     "Recognition, 28(5), 781-793.",
     "Dempster, A. P., Laird, N. M., & Rubin, D. B. (1977). Maximum likelihood from incomplete "
     "data via the EM algorithm. Journal of the Royal Statistical Society B, 39(1), 1-38.",
-    "Peel, D., & McLachlan, G. J. (2000). Robust mixture modelling using the t distribution. "
-    "Statistics and Computing, 10(4), 339-348.",
+    T_MIXTURES,
 )
 _COLUMNS = (
     *("k", "covariance", "loglik", "parameters", "bic", "aic", "icl"),

@@ -12,6 +12,7 @@ from pcakm.engine.assigner import Assigner
 from pcakm.mixture.model import Mixture
 from pcakm.report.document import plural
 from pcakm.report.kmeans import ENGINE
+from pcakm.report.methods import T_MIXTURES
 from pcakm.table.encoding import Encoding
 
 RULES = {
@@ -25,10 +26,7 @@ _WORKS = {
     "Yoo 2022": (
         "Yoo, J.-H. (2022). K-means clustering in the PCA subspace using an unified measure."
     ),
-    "Peel and McLachlan 2000": (
-        "Peel, D., & McLachlan, G. J. (2000). Robust mixture modelling using the t distribution. "
-        "Statistics and Computing, 10(4), 339-348."
-    ),
+    "Peel and McLachlan 2000": T_MIXTURES,
     "Schwarz 1978": (
         "Schwarz, G. (1978). Estimating the dimension of a model. The Annals of Statistics, 6(2), "
         "461-464."

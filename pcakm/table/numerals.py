@@ -68,7 +68,7 @@ _NO_ANSWER = re.compile(
     r"|keine angabe|모름|무응답)\b.*|#[A-Z/0]+[!?]"  # the last is a spreadsheet's error
 )
 
-_FEW_LEVELS = 12  # a questionnaire seldom offers more bands
+FEW_LEVELS = 12  # a questionnaire seldom offers more bands
 _FEW_SPELLINGS = 3  # so few words among numbers are codes for a gap, and so few units are units
 _LONGEST_NUMERAL = 64  # characters; longer text is not worth matching
 _JUDGED_CELLS = 2000  # enough to see that a long column is not meant as numbers
@@ -190,7 +190,7 @@ class TextCensus:
             if unit is not None and len(first) < 100:  # addresses have no end of "units"
                 keys.append(f"in {unit}")
             first |= {key: cell(column, place) for key in keys if key not in first}
-            if sort != "gap" and len(levels) <= _FEW_LEVELS:
+            if sort != "gap" and len(levels) <= FEW_LEVELS:
                 levels.add(text)
             if sort == "word" and len(words) <= _FEW_SPELLINGS:
                 words.add(text)
@@ -264,7 +264,7 @@ class TextCensus:
     def _are_levels(self, cells: int) -> bool:
         """Whether these are a few answers, some of which are bands or names, such as 7+ or "K"."""
         sorts = self.sorts
-        if len(self.levels) > _FEW_LEVELS:
+        if len(self.levels) > FEW_LEVELS:
             return False
         if 4 * sorts["band"] >= cells or (sorts["band"] > 1 and not sorts["number"]):
             return True
@@ -319,4 +319,4 @@ def _is_digits(text: str) -> bool:
 def _are_labels(units: Collection[str], levels: int, count: int) -> bool:
     """Whether these are a few answers that recur, as "36 months" and "60 months" do."""
     worded = bool(units) and all(unit.startswith(" ") for unit in units)
-    return worded and levels <= min(_FEW_LEVELS, count / 3)
+    return worded and levels <= min(FEW_LEVELS, count / 3)

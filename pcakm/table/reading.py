@@ -15,6 +15,7 @@ from pcakm.table.intake import Intake
 from pcakm.table.levels import in_order
 from pcakm.table.missing import MissingCodes
 from pcakm.table.names import find_columns, listed
+from pcakm.table.numerals import FEW_LEVELS
 from pcakm.table.opening import Weighting, is_labelled, open_source
 from pcakm.table.roles import declared_roles, is_code, is_identifier
 from pcakm.table.selection import (
@@ -29,7 +30,6 @@ from pcakm.table.survey import Survey, survey
 from pcakm.table.table import Table
 
 _HALF = 0.5  # with less, a row's cluster would be more guess than observation
-_FEW_LEVELS = 12  # with more distinct numbers, a column is a measurement that has a bad cell
 
 Reasons = dict[Hashable, str]
 
@@ -176,7 +176,7 @@ class _Draft:
         """To leave out text that is meant as numbers would change the answer unnoticed."""
         for name, census in self.found.texts.items():
             # Such as 4, 6, 8 and "rotary": once all categories join in, nothing is left out.
-            if not (all_categories and 0 < len(self.found.levels.get(name, ())) <= _FEW_LEVELS):
+            if not (all_categories and 0 < len(self.found.levels.get(name, ())) <= FEW_LEVELS):
                 census.refuse_numbers(name)
 
     def screen_numbers(self, keep_some: bool) -> None:

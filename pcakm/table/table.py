@@ -11,7 +11,7 @@ from pcakm.components.imputation import fit_imputer
 from pcakm.engine.arrays import Floats, Ints, Mask
 from pcakm.engine.moments import table_moments
 from pcakm.engine.rows import Block, Sums, stack
-from pcakm.engine.sample import distinct, held_rows, positional_draws, systematic
+from pcakm.engine.sample import distinct, held_rows, itself, positional_draws, systematic
 from pcakm.engine.space import Space
 from pcakm.errors import InputError
 from pcakm.table.encoding import Encoding
@@ -66,7 +66,7 @@ class Table:
         """
         if not self._drawn:
             if self.intake.used <= held_rows(len(self.encoding.variables)):
-                rows = stack(self.map_values(_itself))
+                rows = stack(self.map_values(itself))
             else:
                 rows = self.preview(SAMPLE_ROWS)[0]
                 mass = self.survey.mass / self.intake.weight_unit
@@ -132,10 +132,6 @@ class _Reader:
 def _drawn(share: float, block: Block) -> tuple[Block, Ints]:
     kept = np.flatnonzero(positional_draws(block, 0) < share)
     return block.take(kept), block.start + kept
-
-
-def _itself(block: Block) -> Block:
-    return block
 
 
 def _on_values(task: Callable[[Block], Sums], part: Part, block: Block, used: Mask | None) -> Sums:
